@@ -1,0 +1,1 @@
+//! Creates, builds and tests wasched plugins.

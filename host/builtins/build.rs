@@ -1,0 +1,2 @@
+//! Builds the plugins.
+fn main() {}

@@ -1,0 +1,2 @@
+//! A Kubernetes scheduler whose plugins are all sandboxed WebAssembly components.
+fn main() {}

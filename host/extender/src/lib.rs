@@ -1,0 +1,1 @@
+//! Calls Kubernetes scheduler extenders over HTTP.

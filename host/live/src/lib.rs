@@ -1,0 +1,1 @@
+//! Runs the wasched Kubernetes scheduler against an API server.

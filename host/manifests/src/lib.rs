@@ -1,0 +1,1 @@
+//! Reads Kubernetes manifests as an API server and its controllers would.

@@ -1,0 +1,1 @@
+//! Runs the wasched Kubernetes scheduler on a cluster in memory.

@@ -1,0 +1,1 @@
+//! Runs wasched plugins as sandboxed WebAssembly components.

@@ -1,0 +1,1 @@
+//! Fetches wasched plugins from files, HTTPS and OCI registries.

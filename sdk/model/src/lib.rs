@@ -1,0 +1,13 @@
+//! Kubernetes quantities, selectors and taints, shared by wasched and its plugins.
+//!
+//! Plugins get these types through `wasched-sdk`. Nothing here touches the host, so it runs and is tested natively.
+
+mod node_selector;
+mod quantity;
+mod selector;
+mod taint;
+
+pub use node_selector::{NODE_NAME_FIELD, NodeAffinity, NodeSelector, NodeSelectorTerm, PreferredTerm};
+pub use quantity::{InvalidQuantity, Quantity};
+pub use selector::{LabelSelector, Labels, Operator, Requirement};
+pub use taint::{Effect, Taint, Toleration};
