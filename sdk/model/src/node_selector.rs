@@ -52,9 +52,8 @@ impl NodeSelectorTerm {
         for (index, requirement) in self.match_expressions.iter().enumerate() {
             requirement.validate().map_err(|problem| format!("matchExpressions[{index}].{problem}"))?;
         }
-        let is_simple = |field: &Requirement| {
-            matches!(field.operator, Operator::In | Operator::NotIn) && field.values.len() == 1
-        };
+        let is_simple =
+            |field: &Requirement| matches!(field.operator, Operator::In | Operator::NotIn) && field.values.len() == 1;
         match self.match_fields.iter().position(|field| !is_simple(field)) {
             Some(index) => Err(format!("matchFields[{index}]: needs In or NotIn, with exactly one value")),
             None => Ok(()),

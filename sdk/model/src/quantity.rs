@@ -162,8 +162,10 @@ impl FromStr for Quantity {
 /// The shortest exact form, with a binary suffix where one divides it.
 impl fmt::Display for Quantity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let binary = (1..).zip(["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]).map(|(n, name)| (NANOS_PER_UNIT << (10 * n), name));
-        let decimal = (0..).zip(["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]).map(|(n, name)| (1000_i128.pow(n), name));
+        let binary =
+            (1..).zip(["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]).map(|(n, name)| (NANOS_PER_UNIT << (10 * n), name));
+        let decimal =
+            (0..).zip(["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]).map(|(n, name)| (1000_i128.pow(n), name));
         let exact = decimal.chain(binary).filter(|(step, _)| self.nanos % step == 0);
         match exact.max_by_key(|&(step, _)| step) {
             Some((step, suffix)) if self.nanos != 0 => write!(f, "{}{suffix}", self.nanos / step),
