@@ -1,1 +1,16 @@
-//! Creates, builds and tests wasched plugins.
+//! Creates and builds wasched plugins, in every language that has an SDK.
+//!
+//! The templates, the SDKs and the contract are embedded from `assets/`, whose entries are mostly links into the
+//! repository, so an author needs only the binary and the language's own toolchain.
+
+mod component;
+mod error;
+mod languages;
+mod project;
+mod scaffold;
+mod tool;
+
+pub use error::Error;
+pub use languages::Language;
+pub use project::{Project, build};
+pub use scaffold::new;
