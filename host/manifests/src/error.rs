@@ -48,6 +48,10 @@ impl Error {
         Self { origin: origin.clone(), message: message.to_string() }
     }
 
+    pub(crate) fn message(&self) -> &str {
+        &self.message
+    }
+
     /// Where the problem is.
     pub fn origin(&self) -> &Origin {
         &self.origin

@@ -1,8 +1,47 @@
 //! Reads Kubernetes manifests as an API server and its controllers would.
+//!
+//! An [`Input`] collects files. Finishing it checks each object, fills in defaults, runs admission, and makes the pods
+//! and claims that workloads still lack. The JSON that comes out has no nulls, and its quantities are strings.
+//!
+//! ```
+//! let mut input = wasched_manifests::Input::new(["services"]);
+//! input.read_bytes("job.yaml", b"
+//! apiVersion: batch/v1
+//! kind: Job
+//! metadata: {name: train}
+//! spec:
+//!   parallelism: 2
+//!   template: {spec: {containers: [{name: main, resources: {limits: {cpu: 0.5}}}]}}
+//! ")?;
+//! let manifests = input.finish()?;
+//! let pods: Vec<_> = manifests.objects.iter().filter(|object| object.kind == "pods").collect();
+//! assert_eq!(pods[1].key, "default/train-00002");
+//! assert!(pods[1].json.contains(r#""requests":{"cpu":"0.5"}"#));
+//! # Ok::<(), wasched_manifests::Error>(())
+//! ```
 
+mod admission;
+mod controllers;
+mod copies;
 mod documents;
 mod error;
+mod fields;
+mod files;
+mod input;
+mod kinds;
 pub mod limits;
+mod listing;
+mod object;
+mod resources;
+mod schema;
+mod warnings;
 
+pub use admission::{Admission, QuotaRoom};
+pub use copies::{Replicator, numbered_copies};
 pub use documents::{Document, parse_documents};
 pub use error::{Error, Origin};
+pub use files::read_objects;
+pub use input::{Input, Manifests};
+pub use kinds::KnownKind;
+pub use object::Object;
+pub use warnings::Warning;

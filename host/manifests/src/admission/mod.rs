@@ -1,0 +1,167 @@
+//! What an API server does to an object between receiving and storing it.
+
+mod limit_range;
+mod pod;
+mod policies;
+mod quota;
+
+use foldhash::HashMap;
+use serde_json::Value;
+
+pub(crate) use self::policies::Policies;
+pub use self::quota::QuotaRoom;
+use crate::fields::Fields;
+use crate::kinds::{KnownKind, conventional_name, group_of};
+use crate::listing::{self, Entry};
+use crate::object::{DEFAULT_NAMESPACE, Draft, is_stored};
+use crate::schema::{Check, Review, check_custom};
+use crate::warnings::Warnings;
+use crate::{Document, Error, Object, Origin, Replicator, Warning};
+
+/// Checks, defaults and admits objects, by the classes and limits among those that it has already admitted.
+#[derive(Clone, Debug, Default)]
+pub struct Admission {
+    pub(crate) policies: Policies,
+    pub(crate) warnings: Warnings,
+    /// By group and kind.
+    definitions: HashMap<(String, String), Definition>,
+    generated_names: usize,
+}
+
+/// What a CustomResourceDefinition says of its kind.
+#[derive(Clone, Debug)]
+struct Definition {
+    resource: String,
+    namespaced: bool,
+}
+
+impl Admission {
+    /// Takes one object as an API server would. A class, LimitRange or ResourceQuota applies to all that follows.
+    ///
+    /// No controller runs: a workload gets no pods.
+    ///
+    /// # Errors
+    /// If an API server would refuse it.
+    pub fn admit(&mut self, origin: Origin, value: Value) -> Result<Object, Error> {
+        let mut draft = self.check_one(Document { origin, value })?;
+        self.policies.admit(&mut draft)?;
+        self.policies.remember(&draft);
+        Ok(draft.to_object())
+    }
+
+    /// Stops applying an object that has been deleted. `kind` and `key` are as in [`Object`].
+    pub fn forget(&mut self, kind: &str, key: &str) {
+        self.policies.forget(kind, key);
+    }
+
+    /// The warnings about objects admitted since the last call.
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
+        self.warnings.take()
+    }
+
+    /// Prepares to make any number of pods like this pod, or like those of this workload.
+    ///
+    /// # Errors
+    /// If it is neither, or an API server would refuse it or its pods.
+    pub fn replicator(&mut self, document: Document) -> Result<Replicator, Error> {
+        Replicator::new(self.check_one(document)?, self.policies.clone())
+    }
+
+    /// The tightest bound that its namespace's ResourceQuotas put on further copies of `pod`, if any does.
+    ///
+    /// `pod` and `existing` are admitted pods, as JSON. Those of other namespaces are passed over.
+    pub fn quota_room<'a>(&self, pod: &str, existing: impl IntoIterator<Item = &'a str>) -> Option<QuotaRoom> {
+        let parse = |json: &str| serde_json::from_str::<Value>(json).ok();
+        quota::room(&self.policies, &parse(pod)?, existing.into_iter().filter_map(parse))
+    }
+
+    fn check_one(&mut self, document: Document) -> Result<Draft, Error> {
+        let origin = document.origin.clone();
+        match <[Entry; 1]>::try_from(listing::from_document(document)?) {
+            Ok([entry]) => match KnownKind::of(&entry.api_version, &entry.kind) {
+                None if let Some(meant) = KnownKind::resembling(&entry.api_version, &entry.kind) => {
+                    Err(Error::new(&origin, mistaken_kind(&entry, meant)))
+                }
+                _ => self.check(entry),
+            },
+            Err(entries) => Err(Error::new(&origin, format!("expected one object, but found {}", entries.len()))),
+        }
+    }
+
+    /// Learns the plural and the scope of a custom kind.
+    pub(crate) fn define(&mut self, definition: &Value) {
+        let spec = &definition["spec"];
+        let (group, names) = (spec.text("group"), &spec["names"]);
+        let resource = format!("{}.{group}", names.text("plural"));
+        let definition = Definition { resource, namespaced: spec["scope"] != "Cluster" };
+        self.definitions.insert((group.into(), names.text("kind").into()), definition);
+    }
+
+    /// The plural and group of a kind that is not a known one, and whether it has namespaces if that has been said.
+    pub(crate) fn custom_kind(&self, entry: &Entry) -> (String, Option<bool>) {
+        match self.definitions.get(&(group_of(&entry.api_version).into(), entry.kind.clone())) {
+            Some(definition) => (definition.resource.clone(), Some(definition.namespaced)),
+            None => (conventional_name(&entry.api_version, &entry.kind), None),
+        }
+    }
+
+    /// Everything that depends on no other object: types, validation, defaults and identity.
+    pub(crate) fn check(&mut self, entry: Entry) -> Result<Draft, Error> {
+        let ((resource, namespaced), check) = match KnownKind::of(&entry.api_version, &entry.kind) {
+            Some(known) => ((known.name.into(), Some(known.namespaced)), known.check),
+            None => (self.custom_kind(&entry), check_custom as Check),
+        };
+        let rounds_quantities = !matches!(group_of(&entry.api_version), "storage.k8s.io" | "resource.k8s.io");
+        let Document { origin, value } = entry.unpack()?;
+        let mut draft = Draft { resource, stored: is_stored(&value), value, origin };
+        self.place(&mut draft, namespaced);
+
+        let mut review = Review { stored: draft.stored, rounds_quantities, doubts: Vec::new() };
+        let verdict =
+            check(&mut draft.value, &mut review).map_err(|flaw| flaw.to_string()).and_then(|()| named(&draft));
+        // A field that is missing is often one that was misspelt.
+        verdict.map_err(|problem| match review.doubts.first() {
+            Some(doubt) => draft.error(format!("{problem} (also, {doubt})")),
+            None => draft.error(problem),
+        })?;
+        for doubt in review.doubts {
+            self.warnings.add(&draft.origin, &draft, &doubt.to_string());
+        }
+        draft.identify();
+        Ok(draft)
+    }
+
+    /// Settles the name and the namespace.
+    fn place(&mut self, draft: &mut Draft, namespaced: Option<bool>) {
+        if namespaced.is_none() && !draft.stored && draft.namespace().is_empty() {
+            let problem = "is put in the namespace default; if its kind has no namespaces, add its definition (CRD)";
+            self.warnings.add(&draft.origin, &*draft, problem);
+        }
+        let namespaced = namespaced.unwrap_or(!draft.stored || !draft.namespace().is_empty());
+        let Some(metadata) = draft.value.get_mut("metadata").filter(|metadata| metadata.is_object()) else { return };
+        metadata.remove("managedFields");
+        if namespaced {
+            metadata.set_default("namespace", DEFAULT_NAMESPACE);
+        } else {
+            metadata.remove("namespace");
+        }
+        if metadata.text("name").is_empty() && !metadata.text("generateName").is_empty() {
+            self.generated_names += 1;
+            metadata.set_default("name", format!("{}{:05}", metadata.text("generateName"), self.generated_names));
+        }
+    }
+}
+
+fn named(draft: &Draft) -> Result<(), String> {
+    match (draft.name(), draft.namespace()) {
+        ("", _) => Err("metadata.name: is required".into()),
+        (name, _) if name.contains('/') => Err("metadata.name: may not contain a slash".into()),
+        (_, namespace) if namespace.contains('/') => Err("metadata.namespace: may not contain a slash".into()),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn mistaken_kind(entry: &Entry, meant: &KnownKind) -> String {
+    let (found, meant) = ((&entry.kind, &entry.api_version), (meant.kind, meant.api_version));
+    format!("Kubernetes 1.34 serves no kind {:?} in {:?}; did you mean {} in {}?", found.0, found.1, meant.0, meant.1)
+}

@@ -1,0 +1,66 @@
+//! Files, folders and standard input.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::documents::check_size;
+use crate::limits::MAX_BYTES;
+use crate::listing::{self, Entry};
+use crate::{Document, Error, Origin};
+
+/// The objects in a file, a folder or `-`, as they are written there, with lists opened.
+///
+/// This is for input that is not part of a cluster, such as a pod or a node to make copies of.
+///
+/// # Errors
+/// As [`Input::read_path`](crate::Input::read_path).
+pub fn read_objects(path: impl AsRef<Path>) -> Result<Vec<Document>, Error> {
+    entries(path.as_ref())?.into_iter().map(Entry::unpack).collect()
+}
+
+pub(crate) fn entries(path: &Path) -> Result<Vec<Entry>, Error> {
+    if path == Path::new("-") {
+        return from_stream(&Origin::new("standard input"), io::stdin().lock());
+    }
+    if !path.is_dir() {
+        return from_file(path);
+    }
+    let (mut entries, mut files) = (Vec::new(), 0);
+    let is_visible = |found: &DirEntry| found.depth() == 0 || !found.file_name().as_encoded_bytes().starts_with(b".");
+    for found in WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible) {
+        let found = found.map_err(|error| Error::new(&origin_of(path), error))?;
+        let extension = found.path().extension().unwrap_or_default();
+        if found.file_type().is_file() && ["yaml", "yml", "json"].iter().any(|e| extension.eq_ignore_ascii_case(e)) {
+            entries.append(&mut from_file(found.path())?);
+            files += 1;
+        }
+    }
+    if files == 0 {
+        return Err(Error::new(&origin_of(path), "this folder has no .yaml, .yml or .json file"));
+    }
+    Ok(entries)
+}
+
+fn origin_of(path: &Path) -> Origin {
+    Origin::new(&path.to_string_lossy())
+}
+
+fn from_file(path: &Path) -> Result<Vec<Entry>, Error> {
+    let origin = origin_of(path);
+    let file = File::open(path).map_err(|error| unreadable(&origin, &error))?;
+    check_size(&origin, file.metadata().map_or(0, |metadata| metadata.len()))?;
+    from_stream(&origin, file)
+}
+
+fn from_stream(origin: &Origin, stream: impl Read) -> Result<Vec<Entry>, Error> {
+    let mut bytes = Vec::new();
+    stream.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(|error| unreadable(origin, &error))?;
+    listing::from_bytes(origin, &bytes)
+}
+
+fn unreadable(origin: &Origin, error: &io::Error) -> Error {
+    Error::new(origin, format!("cannot be read: {error}"))
+}

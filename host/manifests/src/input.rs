@@ -1,0 +1,218 @@
+//! Collects objects from many files, and turns them into a cluster's state.
+
+use std::collections::hash_map::Entry as Slot;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
+use serde_json::{Value, json};
+
+use crate::admission::mistaken_kind;
+use crate::controllers::Controllers;
+use crate::error::Printable;
+use crate::fields::Fields;
+use crate::kinds::{KnownKind, Role, group_of};
+use crate::listing::{self, Entry};
+use crate::object::{DEFAULT_NAMESPACE, Draft, key_of, uid_of};
+use crate::schema::apply_defaults;
+use crate::{Admission, Document, Error, Object, Origin, Warning, files};
+
+/// Manifests that have been read. Their order matters only in that pods keep it.
+pub struct Input {
+    wanted: BTreeSet<String>,
+    runs_controllers: bool,
+    entries: Vec<Entry>,
+}
+
+/// A cluster's state.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Manifests {
+    /// The namespaces that were only implied, then the input in its order, each object followed by those made for it.
+    pub objects: Vec<Object>,
+    /// What was probably not meant.
+    pub warnings: Vec<Warning>,
+    /// How many objects of each `kind` were left out because nothing reads them.
+    pub passed_over: BTreeMap<String, usize>,
+    /// Admits further objects to this cluster.
+    pub admission: Admission,
+}
+
+impl Input {
+    /// Keeps the kinds that are [always kept](KnownKind::is_always_kept), and these, named as in [`Object::kind`].
+    pub fn new(wanted_kinds: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { wanted: wanted_kinds.into_iter().map(Into::into).collect(), runs_controllers: true, entries: Vec::new() }
+    }
+
+    /// Makes no pods, claims or budget statuses: for the state of a live cluster, which has controllers of its own.
+    #[must_use]
+    pub fn without_controllers(self) -> Self {
+        Self { runs_controllers: false, ..self }
+    }
+
+    /// Reads a file, standard input for `-`, or every `.yaml`, `.yml` and `.json` file under a folder in sorted order.
+    ///
+    /// # Errors
+    /// If something cannot be read, or holds anything but Kubernetes objects. Nothing is then added.
+    pub fn read_path(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.entries.append(&mut files::entries(path.as_ref())?);
+        Ok(())
+    }
+
+    /// Reads YAML or JSON, which messages call `name`.
+    ///
+    /// # Errors
+    /// As [`Self::read_path`].
+    pub fn read_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
+        self.entries.append(&mut listing::from_bytes(&Origin::new(name), bytes)?);
+        Ok(())
+    }
+
+    /// Adds an object or a list.
+    ///
+    /// # Errors
+    /// If it is neither.
+    pub fn add(&mut self, origin: Origin, value: Value) -> Result<(), Error> {
+        self.entries.append(&mut listing::from_document(Document { origin, value })?);
+        Ok(())
+    }
+
+    /// Checks, defaults and admits every object, and makes what workloads lack.
+    ///
+    /// # Errors
+    /// The first thing that an API server would refuse, or that passes one of the [`limits`](crate::limits).
+    pub fn finish(self) -> Result<Manifests, Error> {
+        let mut admission = Admission::default();
+        let mut passed_over = BTreeMap::new();
+        let runs_controllers = self.runs_controllers;
+        let entries = self.sift(&mut admission, &mut passed_over)?;
+        let owners = Owners::among(&entries);
+        let mut controllers = runs_controllers.then(|| Controllers::for_input(&entries));
+
+        let mut placed: Vec<Option<Object>> = vec![None; entries.len()];
+        let mut positions = HashMap::default();
+        let is_policy = |entry: &Entry| known_kind(entry).is_some_and(|known| known.role == Role::Policy);
+        let (policies, others): (Vec<_>, Vec<_>) = entries.into_iter().enumerate().partition(|(_, it)| is_policy(it));
+        for (position, entry) in policies.into_iter().chain(others) {
+            let mut draft = admission.check(entry)?;
+            owners.resolve(&mut draft);
+            admission.policies.admit(&mut draft)?;
+            admission.policies.remember(&draft);
+            let object = draft.to_object();
+            match positions.entry((object.kind.clone(), object.key.clone())) {
+                Slot::Vacant(slot) => drop(slot.insert(position)),
+                Slot::Occupied(slot) => {
+                    let first = placed[*slot.get()].as_ref().expect("a position is recorded as it is filled");
+                    if first.json != object.json {
+                        return Err(draft.error(format!("is also defined at {}; keep one of them", first.origin)));
+                    }
+                    admission.warnings.add(&draft.origin, &draft, "is given twice, and counts once");
+                    continue;
+                }
+            }
+            placed[position] = Some(object);
+            if let Some(controllers) = &mut controllers {
+                controllers.observe(position, draft);
+            }
+        }
+
+        let mut made = match controllers {
+            Some(controllers) => controllers.run(&mut admission, &mut placed, positions.into_keys().collect())?,
+            None => BTreeMap::new(),
+        };
+        let mut objects = implied_namespaces(placed.iter().flatten());
+        for (position, object) in placed.into_iter().enumerate() {
+            objects.extend(object.into_iter().chain(made.remove(&position).unwrap_or_default()));
+        }
+        Ok(Manifests { objects, warnings: admission.take_warnings(), passed_over, admission })
+    }
+
+    /// The entries of the kinds that are kept.
+    fn sift(self, admission: &mut Admission, passed_over: &mut BTreeMap<String, usize>) -> Result<Vec<Entry>, Error> {
+        let is_definition = |entry: &&Entry| {
+            entry.kind == "CustomResourceDefinition" && group_of(&entry.api_version) == "apiextensions.k8s.io"
+        };
+        for entry in self.entries.iter().filter(is_definition) {
+            admission.define(&entry.clone().unpack()?.value);
+        }
+        let is_kept = |known: &KnownKind| known.is_always_kept() || self.wanted.contains(known.name);
+        let mut kept = Vec::with_capacity(self.entries.len());
+        for entry in self.entries {
+            let keep = match known_kind(&entry) {
+                Some(known) => is_kept(known),
+                None => match KnownKind::resembling(&entry.api_version, &entry.kind) {
+                    Some(meant) if matches!(meant.role, Role::Essential | Role::Workload) => {
+                        return Err(Error::new(entry.origin(), mistaken_kind(&entry, meant)));
+                    }
+                    Some(meant) if is_kept(meant) => {
+                        admission.warnings.add(entry.origin(), "passed over", &mistaken_kind(&entry, meant));
+                        false
+                    }
+                    _ => self.wanted.contains(&admission.custom_kind(&entry).0),
+                },
+            };
+            if keep {
+                kept.push(entry);
+            } else {
+                *passed_over.entry(Printable(&entry.kind).to_string()).or_default() += 1;
+                // The limits hold for all of the input, in JSON as they do in YAML.
+                entry.unpack()?;
+            }
+        }
+        Ok(kept)
+    }
+}
+
+fn known_kind(entry: &Entry) -> Option<&'static KnownKind> {
+    KnownKind::of(&entry.api_version, &entry.kind)
+}
+
+fn implied_namespaces<'a>(objects: impl Iterator<Item = &'a Object> + Clone) -> Vec<Object> {
+    let given = objects.clone().filter(|object| object.kind == "namespaces");
+    let mut seen: HashSet<&str> = given.map(|namespace| namespace.key.as_str()).collect();
+    let implied = objects.filter_map(|object| {
+        let name = object.key.split_once('/').map(|(namespace, _)| namespace).filter(|name| seen.insert(name))?;
+        Some(new_namespace(name, &object.origin))
+    });
+    implied.collect()
+}
+
+pub(crate) fn new_namespace(name: &str, origin: &Origin) -> Object {
+    let mut namespace = Draft::new("namespaces", json!({"name": name}), json!({}), origin);
+    apply_defaults("Namespace", &mut namespace.value);
+    namespace.to_object()
+}
+
+/// The uid that each object was written with, perhaps none, by kind and key.
+struct Owners(HashMap<(String, String), String>);
+
+impl Owners {
+    fn among(entries: &[Entry]) -> Self {
+        let identify = |entry: &Entry| {
+            let namespace = match (known_kind(entry), entry.namespace.as_str()) {
+                (Some(known), _) if !known.namespaced => "",
+                (_, "") => DEFAULT_NAMESPACE,
+                (_, namespace) => namespace,
+            };
+            ((entry.kind.clone(), key_of(namespace, &entry.name)), entry.uid.clone())
+        };
+        Self(entries.iter().map(identify).collect())
+    }
+
+    /// Nobody can write down a uid that has yet to be given, so where either side lacks one, the name decides.
+    fn resolve(&self, draft: &mut Draft) {
+        if !draft.metadata().has("ownerReferences") {
+            return;
+        }
+        let namespace = draft.namespace().to_owned();
+        for owner in draft.value["metadata"].list_mut("ownerReferences") {
+            let identities =
+                [&*namespace, ""].map(|it| (owner.text("kind").to_owned(), key_of(it, owner.text("name"))));
+            match identities.iter().find_map(|identity| self.0.get_key_value(identity)) {
+                Some(((kind, key), uid)) if uid.is_empty() => owner["uid"] = uid_of(kind, key).into(),
+                Some((_, uid)) => owner.set_default("uid", uid.as_str()),
+                None => owner.set_default("uid", uid_of(&identities[0].0, &identities[0].1)),
+            }
+        }
+    }
+}
