@@ -1,0 +1,77 @@
+//! Prefers nodes that already hold a pod's images.
+
+use wasched_sdk::prelude::*;
+
+const MEBIBYTE: i64 = 1 << 20;
+
+/// Holding less than this is worth nothing.
+const LEAST_BYTES: i64 = 23 * MEBIBYTE;
+
+/// Holding this much for each container is worth the top score.
+const MOST_BYTES: i64 = 1000 * MEBIBYTE;
+
+/// The plugin. It takes no arguments.
+#[derive(Deserialize)]
+pub struct ImageLocality {}
+
+/// Adds the implied tag. Upstream adds no implied registry, so `nginx` is not `docker.io/library/nginx:latest`.
+fn with_tag(mut image: String) -> String {
+    if image.rfind(':') <= image.rfind('/') {
+        image.push_str(":latest");
+    }
+    image
+}
+
+fn score_of(bytes: i64, containers: usize) -> i64 {
+    if bytes <= LEAST_BYTES {
+        return 0;
+    }
+    let most = MOST_BYTES * containers as i64;
+    MAX_SCORE * (bytes.min(most) - LEAST_BYTES) / (most - LEAST_BYTES)
+}
+
+impl Score for ImageLocality {
+    fn score(&mut self, _: &mut Cycle, pod: Pod, nodes: &Nodes) -> Result<Vec<i64>> {
+        let images = pod.images();
+        let containers = images.len();
+        let (mut held, mut is_any_held) = (vec![0_i64; nodes.len()], false);
+        for image in images.into_iter().map(with_tag) {
+            let holders @ 1.. = Nodes::image_holders(&image) else { continue };
+            // A rare image counts for less, or the few nodes that have it would get every such pod.
+            let spread = holders as f64 / Nodes::count() as f64;
+            for (held, size) in held.iter_mut().zip(nodes.image_size(&image)) {
+                *held = held.saturating_add((size as f64 * spread) as i64);
+            }
+            is_any_held = true;
+        }
+        if is_any_held {
+            held.iter_mut().for_each(|held| *held = score_of(*held, containers));
+        }
+        Ok(held)
+    }
+}
+
+export!(ImageLocality: Score);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_port_is_not_a_tag() {
+        for (image, expected) in [
+            ("web", "web:latest"),
+            ("web:1", "web:1"),
+            ("registry:5000/web", "registry:5000/web:latest"),
+            ("team/web@sha256:00", "team/web@sha256:00"),
+        ] {
+            assert_eq!(with_tag(image.into()), expected);
+        }
+    }
+
+    #[test]
+    fn scores_stay_in_range() {
+        let sizes = [i64::MIN, LEAST_BYTES, MOST_BYTES, 2 * MOST_BYTES, i64::MAX];
+        assert_eq!(sizes.map(|bytes| score_of(bytes, 2)), [0, 0, 49, 100, 100]);
+    }
+}

@@ -1,0 +1,112 @@
+//! Prefers nodes whose resources would be used in equal shares with the pod on them.
+
+use node_resources::{Resource, Usage};
+use wasched_sdk::Requests;
+use wasched_sdk::prelude::*;
+
+/// The plugin.
+#[derive(Deserialize)]
+#[serde(try_from = "Arguments")]
+pub struct BalancedAllocation {
+    resources: Vec<Resource>,
+}
+
+#[derive(Deserialize)]
+struct Arguments {
+    resources: Option<Vec<Resource>>,
+}
+
+impl TryFrom<Arguments> for BalancedAllocation {
+    type Error = String;
+
+    fn try_from(arguments: Arguments) -> Result<Self, String> {
+        let resources = Resource::or_defaults(arguments.resources);
+        let mut seen = Set::default();
+        for (index, resource) in resources.iter().enumerate() {
+            if !seen.insert(&resource.name) {
+                return Err(format!("resources[{index}].name: {:?} is listed twice", resource.name));
+            }
+            if resource.weight() != 1 {
+                return Err(format!("resources[{index}].weight: must be 1, not {}", resource.weight()));
+            }
+        }
+        Ok(Self { resources })
+    }
+}
+
+impl BalancedAllocation {
+    /// The pod's requests, unless it has none to balance: such pods would all pile onto the most even node.
+    fn requests(&self, pod: Pod) -> Option<Requests> {
+        Some(pod.requests()).filter(|requests| self.resources.iter().any(|resource| requests.get(&resource.name) > 0))
+    }
+}
+
+/// 100, less the standard deviation of the shares in percent. The order of operations decides how it rounds.
+#[inline]
+fn evenness(shares: &[f64]) -> i64 {
+    let deviation = match shares {
+        [] | [_] => 0.0,
+        [first, second] => ((first - second) / 2.0).abs(),
+        _ => {
+            let count = shares.len() as f64;
+            let mean = shares.iter().sum::<f64>() / count;
+            (shares.iter().map(|share| (share - mean) * (share - mean)).sum::<f64>() / count).sqrt()
+        }
+    };
+    ((1.0 - deviation) * MAX_SCORE as f64) as i64
+}
+
+impl PreScore for BalancedAllocation {
+    fn pre_score(&mut self, _: &mut Cycle, pod: Pod, _: &Nodes) -> Result<Scoring> {
+        Ok(if self.requests(pod).is_some() { Scoring::Run } else { Scoring::Skip })
+    }
+}
+
+impl Score for BalancedAllocation {
+    fn score(&mut self, _: &mut Cycle, pod: Pod, nodes: &Nodes) -> Result<Vec<i64>> {
+        let Some(requests) = self.requests(pod) else { return Ok(vec![0; nodes.len()]) };
+        let mut columns: Vec<_> =
+            self.resources.iter().filter_map(|resource| resource.usage(&requests, nodes, Nodes::requested)).collect();
+        // The usual case, in one pass.
+        if let [first, second] = &mut columns[..] {
+            let score = |(a, b): (Usage, Usage)| {
+                if a.is_offered() && b.is_offered() { evenness(&[a.fraction(), b.fraction()]) } else { MAX_SCORE }
+            };
+            return Ok(first.zip(second).map(score).collect());
+        }
+        let mut shares = Vec::with_capacity(columns.len());
+        let next_score = |_| {
+            let usages = columns.iter_mut().filter_map(Iterator::next);
+            shares.clear();
+            shares.extend(usages.filter(|usage| usage.is_offered()).map(Usage::fraction));
+            evenness(&shares)
+        };
+        Ok(nodes.iter().map(next_score).collect())
+    }
+}
+
+export!(BalancedAllocation: PreScore, Score);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn even_shares_score_highest() {
+        let cases: [(&[f64], _); 5] =
+            [(&[0.9], 100), (&[0.5, 0.5], 100), (&[0.25, 0.75], 75), (&[0.0, 1.0], 50), (&[0.0, 0.5, 1.0], 59)];
+        for (shares, expected) in cases {
+            assert_eq!(evenness(shares), expected, "{shares:?}");
+        }
+    }
+
+    #[test]
+    fn bad_arguments_are_named() {
+        for (arguments, expected) in [
+            (r#"{"resources": [{"name": "cpu"}, {"name": "cpu"}]}"#, r#"resources[1].name: "cpu" is listed twice"#),
+            (r#"{"resources": [{"name": "cpu", "weight": 2}]}"#, "resources[0].weight: must be 1, not 2"),
+        ] {
+            assert_eq!(serde_json::from_str::<BalancedAllocation>(arguments).err().unwrap().to_string(), expected);
+        }
+    }
+}
