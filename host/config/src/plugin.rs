@@ -1,0 +1,206 @@
+//! `Plugin` documents.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use wasched_core::spec::{Grants, Limits, Mode, OnFault, Point, Points};
+
+use crate::error::{Checked, Invalid, require};
+use crate::names::{is_dns_label, is_dns_subdomain, is_plain_name};
+use crate::profile::is_default_plugin;
+use crate::source::Source;
+use crate::units::{duration, size};
+
+pub(crate) const API_VERSION: &str = "wasched/v1";
+pub(crate) const KIND: &str = "Plugin";
+
+/// A plugin that the operator declares.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PluginSpec {
+    /// What profiles call it. A built-in's name replaces that built-in.
+    pub name: String,
+    /// Where its component is.
+    pub source: Source,
+    /// The component's digest, as 64 lower-case hexadecimal digits.
+    pub sha256: Option<String>,
+    /// Whether it is obeyed.
+    pub mode: Mode,
+    /// What its faults do; if absent, that depends on the points that it exports.
+    pub on_fault: Option<OnFault>,
+    /// What it may do; if absent, what the built-in that it replaces may, or else the default.
+    pub grants: Option<Grants>,
+    /// What it may cost.
+    pub limits: Limits,
+}
+
+impl PluginSpec {
+    /// What a document with only a name and a source declares.
+    pub fn new(name: impl Into<String>, source: Source) -> Self {
+        Self {
+            name: name.into(),
+            source,
+            sha256: None,
+            mode: Mode::default(),
+            on_fault: None,
+            grants: None,
+            limits: Limits::default(),
+        }
+    }
+
+    pub(crate) fn check(&self) -> Checked {
+        let shape = "must be at most 63 letters, digits, '-', '_' or '.', and start and end with a letter or digit";
+        require(is_plain_name(&self.name), "metadata.name", shape)?;
+        self.check_digest().map_err(|invalid| invalid.under("spec"))?;
+        check_limits(&self.limits).map_err(|invalid| invalid.under("spec.limits"))?;
+        require(
+            self.mode != Mode::Shadow || !is_default_plugin(&self.name),
+            "spec.mode",
+            "a shadow is never obeyed, so it cannot replace a built-in; give it a name of its own and enable both",
+        )?;
+        let Some(grants) = &self.grants else { return Ok(()) };
+        check_grants(grants, self.mode).map_err(|invalid| invalid.under("spec.grants"))
+    }
+
+    fn check_digest(&self) -> Checked {
+        let (holds, problem) = match &self.sha256 {
+            Some(digest) => (
+                digest.len() == 64 && digest.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f')),
+                "must be 64 hexadecimal digits",
+            ),
+            None => (!matches!(self.source, Source::Https(_)), "is required for an https:// source"),
+        };
+        require(holds, "sha256", format_args!("{problem}; `wasched plugin inspect` prints a component's"))
+    }
+}
+
+fn check_limits(limits: &Limits) -> Checked {
+    let zeros = [
+        ("call", limits.call.is_zero()),
+        ("init", limits.init.is_zero()),
+        ("meanCall", limits.mean_call.is_zero()),
+        ("memory", limits.memory == 0),
+        ("transfer", limits.transfer == 0),
+    ];
+    zeros.into_iter().try_for_each(|(field, is_zero)| require(!is_zero, field, "must be greater than zero"))
+}
+
+fn check_grants(grants: &Grants, mode: Mode) -> Checked {
+    let in_shadow = Points::from_iter([Point::PreFilter, Point::Filter, Point::PreScore, Point::Score]);
+    let beyond = grants.points.without(in_shadow);
+    require(
+        mode != Mode::Shadow || beyond.is_empty(),
+        "points",
+        format_args!("{beyond} cannot run in shadow mode, which is for {in_shadow}"),
+    )?;
+    for (field, kinds) in [("read", &grants.read), ("write", &grants.write)] {
+        for kind in kinds {
+            if let Some(problem) = refusal(kind, field == "write") {
+                return Err(Invalid::new(field, format_args!("{kind:?}: {problem}")));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Why a kind cannot be granted.
+fn refusal(kind: &str, to_write: bool) -> Option<&'static str> {
+    let (resource, subresource) = kind.split_once('/').map_or((kind, None), |(resource, sub)| (resource, Some(sub)));
+    let plural = resource.split('.').next().unwrap_or_default();
+    if matches!(plural.to_ascii_lowercase().as_str(), "secret" | "secrets") {
+        Some("secrets can never be granted")
+    } else if kind.contains('*') {
+        Some("there are no wildcards; list each kind")
+    } else if !is_dns_subdomain(resource) || !subresource.is_none_or(is_dns_label) {
+        Some("write a kind as its plural and group in lower case, such as podgroups.scheduling.x-k8s.io")
+    } else if !to_write && subresource.is_some() {
+        Some("whole objects are read; leave out the subresource")
+    } else if matches!(subresource, Some("token" | "proxy")) {
+        Some("this subresource leads to secrets, which can never be granted")
+    } else if to_write && plural == "pods" && !matches!(kind, "pods" | "pods/binding") {
+        Some(r#"the writes of pods are "pods", to evict, and "pods/binding""#)
+    } else {
+        None
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct PluginDocument {
+    api_version: String,
+    kind: String,
+    metadata: Metadata,
+    spec: Spec,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a mapping with a name")]
+struct Metadata {
+    name: String,
+    // Tools that handle manifests add these.
+    #[serde(rename = "labels", default, skip_serializing)]
+    _labels: BTreeMap<String, String>,
+    #[serde(rename = "annotations", default, skip_serializing)]
+    _annotations: BTreeMap<String, String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "a mapping with a source")]
+struct Spec {
+    source: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sha256: Option<String>,
+    #[serde(default)]
+    mode: Mode,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    on_fault: Option<OnFault>,
+    #[serde(default, with = "LimitsFields")]
+    limits: Limits,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    grants: Option<Grants>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Limits", rename_all = "camelCase", default = "Limits::default", deny_unknown_fields)]
+#[serde(expecting = "a mapping such as {call: 50ms, memory: 64Mi}")]
+struct LimitsFields {
+    #[serde(with = "duration")]
+    call: Duration,
+    #[serde(with = "duration")]
+    init: Duration,
+    #[serde(with = "duration")]
+    mean_call: Duration,
+    #[serde(with = "size")]
+    memory: usize,
+    #[serde(with = "size")]
+    transfer: usize,
+    #[serde(with = "size")]
+    cycle_state: usize,
+    #[serde(with = "size")]
+    store: usize,
+}
+
+impl PluginDocument {
+    pub(crate) fn resolve(self, base_dir: &Path) -> Checked<PluginSpec> {
+        let Spec { source, sha256, mode, on_fault, limits, grants } = self.spec;
+        let source = Source::parse(&source, base_dir).map_err(|error| Invalid::new("spec.source", error))?;
+        let sha256 = sha256.map(|digest| digest.strip_prefix("sha256:").unwrap_or(&digest).to_ascii_lowercase());
+        let plugin = PluginSpec { name: self.metadata.name, source, sha256, mode, on_fault, grants, limits };
+        plugin.check()?;
+        Ok(plugin)
+    }
+}
+
+impl From<&PluginSpec> for PluginDocument {
+    fn from(plugin: &PluginSpec) -> Self {
+        let PluginSpec { name, source, sha256, mode, on_fault, grants, limits } = plugin.clone();
+        Self {
+            api_version: API_VERSION.into(),
+            kind: KIND.into(),
+            metadata: Metadata { name, _labels: BTreeMap::new(), _annotations: BTreeMap::new() },
+            spec: Spec { source: source.spelling(), sha256, mode, on_fault, limits, grants },
+        }
+    }
+}
