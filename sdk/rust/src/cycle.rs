@@ -54,8 +54,7 @@ impl Cycle {
         if stamp == 0 {
             return Ok(None);
         }
-        let kept = self.decoded.iter().find(|decoded| decoded.stamp == stamp);
-        if let Some(value) = kept.and_then(|decoded| Rc::clone(&decoded.value).downcast().ok()) {
+        if let Some(value) = self.kept(stamp) {
             return Ok(Some(value));
         }
         let Some(bytes) = cycle_state::get(key.0) else { return Ok(None) };
@@ -64,8 +63,7 @@ impl Cycle {
 
     /// The value under a key that an earlier point must have set.
     pub fn require<T: DeserializeOwned + 'static>(&mut self, key: Key<'static, T>) -> Result<Rc<T>> {
-        let missing = || Status::error(format!("no cycle state {:?}: is the point that sets it enabled?", key.0));
-        self.get(key)?.ok_or_else(missing)
+        self.get(key)?.ok_or_else(|| missing(key))
     }
 
     /// Sets the value under a key.
@@ -86,6 +84,21 @@ impl Cycle {
         self.set(key, value).map(drop)
     }
 
+    /// Keeps a value for [`recall`](Self::recall) without encoding it. It suits what is large, and can be worked out
+    /// again from the cluster, which stands still from pre-filter to permit.
+    pub fn remember<T: 'static>(&mut self, key: Key<'static, T>, value: T) {
+        self.keep(key, cycle_state::set(key.0, &[]), value);
+    }
+
+    /// The value that an earlier point must have [remembered](Self::remember). If that was on another instance,
+    /// `rebuild` works it out again.
+    pub fn recall<T: 'static>(&mut self, key: Key<'static, T>, rebuild: impl FnOnce() -> Result<T>) -> Result<Rc<T>> {
+        match cycle_state::stamp(key.0) {
+            0 => Err(missing(key)),
+            stamp => self.kept(stamp).map_or_else(|| Ok(self.keep(key, stamp, rebuild()?)), Ok),
+        }
+    }
+
     /// Removes the value under a key.
     pub fn remove<T>(&mut self, key: Key<'static, T>) {
         cycle_state::remove(key.0);
@@ -104,12 +117,21 @@ impl Cycle {
         Ok(cycle_state::get_published(plugin, key.0).map(|json| serde_json::from_slice(&json)).transpose()?)
     }
 
+    fn kept<T: 'static>(&self, stamp: u64) -> Option<Rc<T>> {
+        let decoded = self.decoded.iter().find(|decoded| decoded.stamp == stamp)?;
+        Rc::clone(&decoded.value).downcast().ok()
+    }
+
     fn keep<T: 'static>(&mut self, key: Key<'static, T>, stamp: u64, value: T) -> Rc<T> {
         let value = Rc::new(value);
         self.decoded.retain(|decoded| decoded.key != key.0);
         self.decoded.push(Decoded { key: key.0, stamp, value: value.clone() });
         value
     }
+}
+
+fn missing<T>(key: Key<'_, T>) -> Status {
+    Status::error(format!("no cycle state {:?}: is the point that sets it enabled?", key.0))
 }
 
 pub(crate) fn to_bytes<T: Serialize>(key: Key<'_, T>, value: &T) -> Result<Vec<u8>> {

@@ -31,6 +31,7 @@
 
 #[doc(hidden)]
 pub mod bindings;
+pub mod census;
 mod changes;
 mod cycle;
 #[doc(hidden)]

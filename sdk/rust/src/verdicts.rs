@@ -30,8 +30,17 @@ impl Verdicts {
         mut explain: impl FnMut(&C) -> Status,
     ) -> Self {
         let mut verdicts = Self::default();
-        let mut known = Map::default();
-        let mut verdict = |cause| *known.entry(cause).or_insert_with_key(|cause| verdicts.add(explain(cause)));
+        // A batch seldom has more than a few causes, and comparing with those is quicker than hashing.
+        let (mut first, mut others) = (Vec::new(), Map::default());
+        let mut verdict = |cause| match first.iter().position(|known| *known == cause) {
+            Some(index) => index as u16 + 1,
+            None if first.len() < 8 => {
+                let verdict = verdicts.add(explain(&cause));
+                first.push(cause);
+                verdict
+            }
+            None => *others.entry(cause).or_insert_with_key(|cause| verdicts.add(explain(cause))),
+        };
         let nodes = causes.into_iter().map(|cause| cause.map_or(0, &mut verdict)).collect();
         Self { nodes, ..verdicts }
     }
@@ -42,11 +51,15 @@ impl Verdicts {
         passes: impl IntoIterator<Item = bool>,
         status: impl FnOnce() -> Status,
     ) -> Self {
-        let verdict = self.add(status());
+        let verdict = u16::try_from(self.statuses.len() + 1).unwrap_or(u16::MAX);
+        let mut rejected = false;
         for (node, passes) in self.nodes.iter_mut().zip(passes) {
-            if *node == 0 && !passes {
-                *node = verdict;
-            }
+            let fails = (*node == 0) & !passes;
+            *node = if fails { verdict } else { *node };
+            rejected |= fails;
+        }
+        if rejected {
+            self.add(status());
         }
         self
     }
@@ -77,5 +90,12 @@ mod tests {
         let verdicts = Verdicts::from_iter([Err(full.clone()), Ok(()), Err(full.clone()), Ok(())])
             .and_reject_unless([false, false, true, true], || far.clone());
         assert_eq!(verdicts, Verdicts { nodes: vec![1, 2, 1, 0], statuses: vec![full, far] });
+    }
+
+    #[test]
+    fn many_causes_keep_their_own_statuses() {
+        let verdicts = Verdicts::from_causes((0..40).map(|n| Some(n % 20)), |n| Status::unschedulable(n.to_string()));
+        assert_eq!(verdicts.nodes, (1..=20).chain(1..=20).collect::<Vec<_>>());
+        assert_eq!(verdicts.statuses, (0..20).map(|n| Status::unschedulable(n.to_string())).collect::<Vec<_>>());
     }
 }

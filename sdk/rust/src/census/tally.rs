@@ -1,0 +1,137 @@
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::{Rc, Weak};
+
+use super::sparse::SparseCounts;
+use super::topology::{Domain, Topology};
+use crate::Node;
+
+/// For how many topologies one tally keeps sums.
+const MAX_TOPOLOGIES: usize = 16;
+
+/// How many of some pods each node holds, and with that each domain of the topologies that have been asked for.
+#[derive(Debug, Default)]
+pub struct Tally {
+    nodes: SparseCounts,
+    total: u32,
+    sums: Vec<(Weak<Topology>, Rc<RefCell<Sums>>)>,
+}
+
+impl Tally {
+    /// Counts pods in on a node, or out if `pods` is negative.
+    pub fn add(&mut self, node: Node, pods: i32) {
+        let (before, after) = self.nodes.add(node.index(), pods);
+        let pods = after.wrapping_sub(before) as i32;
+        self.total = self.total.saturating_add_signed(pods);
+        self.sums.retain(|(topology, sums)| {
+            topology.upgrade().inspect(|topology| sums.borrow_mut().add(topology, node, pods)).is_some()
+        });
+    }
+
+    /// How many pods a node holds.
+    #[inline]
+    pub fn on(&self, node: Node) -> u32 {
+        self.nodes.get(node.index())
+    }
+
+    /// How many all nodes hold.
+    pub fn total(&self) -> u32 {
+        self.total
+    }
+
+    /// The sums by domain. They are added up when first asked for, and kept up to date for the next time.
+    pub fn by(&mut self, topology: &Rc<Topology>) -> DomainCounts {
+        let known = self.sums.iter().find(|(known, _)| known.as_ptr() == Rc::as_ptr(topology));
+        let sums = known.map(|(_, sums)| Rc::clone(sums)).unwrap_or_else(|| self.add_up(topology));
+        DomainCounts { topology: Rc::clone(topology), sums }
+    }
+
+    fn add_up(&mut self, topology: &Rc<Topology>) -> Rc<RefCell<Sums>> {
+        let mut sums = Sums::default();
+        self.nodes.iter().for_each(|(node, pods)| sums.add(topology, Node(node as u32), pods as i32));
+        self.sums.retain(|(topology, _)| topology.strong_count() > 0);
+        if self.sums.len() == MAX_TOPOLOGIES {
+            self.sums.remove(0);
+        }
+        let sums = Rc::new(RefCell::new(sums));
+        self.sums.push((Rc::downgrade(topology), Rc::clone(&sums)));
+        sums
+    }
+
+    /// About how many bytes it takes.
+    pub(super) fn size(&self) -> usize {
+        let sums = self.sums.iter().map(|(_, sums)| 256 + sums.borrow().domains.size(self.total));
+        256 + self.nodes.size(self.total) + sums.sum::<usize>()
+    }
+}
+
+#[derive(Debug, Default)]
+struct Sums {
+    domains: SparseCounts,
+    total: u32,
+    /// For each count above zero, how many domains have it.
+    histogram: BTreeMap<u32, usize>,
+    /// How many domains have such a count.
+    occupied: usize,
+}
+
+impl Sums {
+    fn add(&mut self, topology: &Topology, node: Node, pods: i32) {
+        let Some(domain) = topology.counted_in(node) else { return };
+        let (before, after) = self.domains.add(domain.index(), pods);
+        self.total = self.total.saturating_add_signed(pods);
+        if after > 0 {
+            *self.histogram.entry(after).or_default() += 1;
+            self.occupied += 1;
+        }
+        if let Some(domains) = self.histogram.get_mut(&before) {
+            *domains -= 1;
+            self.occupied -= 1;
+            if *domains == 0 {
+                self.histogram.remove(&before);
+            }
+        }
+    }
+}
+
+/// How many pods of a [`Tally`] each domain of a [`Topology`] holds. Ask for it anew in each scheduling cycle.
+#[derive(Clone, Debug)]
+pub struct DomainCounts {
+    topology: Rc<Topology>,
+    sums: Rc<RefCell<Sums>>,
+}
+
+impl DomainCounts {
+    /// The topology.
+    #[inline]
+    pub fn topology(&self) -> &Topology {
+        &self.topology
+    }
+
+    /// How many pods a domain holds.
+    #[inline]
+    pub fn get(&self, domain: Domain) -> u32 {
+        self.sums.borrow().domains.get(domain.index())
+    }
+
+    /// How many pods a node's domain holds, if it is in one.
+    #[inline]
+    pub fn around(&self, node: Node) -> Option<u32> {
+        self.topology.domain(node).map(|domain| self.get(domain))
+    }
+
+    /// How many pods all domains hold.
+    pub fn total(&self) -> u32 {
+        self.sums.borrow().total
+    }
+
+    /// The fewest pods that any domain holds, leaving out `except`, which names no domain twice.
+    pub fn least(&self, except: &[Domain]) -> Option<u32> {
+        let sums = self.sums.borrow();
+        let considered = except.iter().filter(|domain| domain.index() < self.topology.len());
+        let left_out = |count| considered.clone().filter(|&&domain| self.get(domain) == count).count();
+        let empty = (0, self.topology.len() - sums.occupied);
+        let mut histogram = [empty].into_iter().chain(sums.histogram.iter().map(|(&count, &domains)| (count, domains)));
+        histogram.find(|&(count, domains)| domains > left_out(count)).map(|(count, _)| count)
+    }
+}
