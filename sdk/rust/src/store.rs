@@ -29,3 +29,27 @@ pub fn remove<T>(key: Key<'_, T>) {
 pub fn keys(prefix: &str) -> Vec<String> {
     store::keys(prefix)
 }
+
+/// Clears out values that no later call may come back for, such as those about a pod that was deleted.
+#[derive(Debug, Default)]
+pub struct Sweeper {
+    calls_until_due: usize,
+}
+
+impl Sweeper {
+    /// Call this before each [`set`] under `prefix`. Now and then it removes the values that are no longer wanted, so
+    /// that a call costs little on average and the stale never far outnumber the wanted.
+    pub fn sweep<T: DeserializeOwned>(&mut self, prefix: &str, mut is_wanted: impl FnMut(T) -> bool) {
+        if self.calls_until_due > 0 {
+            self.calls_until_due -= 1;
+            return;
+        }
+        for name in keys(prefix) {
+            if get(Key::new(&name)).ok().flatten().is_some_and(&mut is_wanted) {
+                self.calls_until_due += 1;
+            } else {
+                store::remove(&name);
+            }
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Finding nodes on which evictions would make room, and the fewest victims on each.
+
+use std::cmp::Reverse;
+
+use wasched_sdk::handle::Candidate;
+use wasched_sdk::prelude::*;
+
+use crate::budgets::Budgets;
+use crate::residents::{Resident, Residents, start_time};
+
+/// How many candidates are enough: the plugin's arguments.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Arguments")]
+pub(crate) struct Effort {
+    percentage: u64,
+    absolute: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Arguments {
+    min_candidate_nodes_percentage: Option<u32>,
+    min_candidate_nodes_absolute: Option<u32>,
+}
+
+impl TryFrom<Arguments> for Effort {
+    type Error = &'static str;
+
+    fn try_from(arguments: Arguments) -> Result<Self, Self::Error> {
+        let percentage = arguments.min_candidate_nodes_percentage.unwrap_or(10).into();
+        let absolute = arguments.min_candidate_nodes_absolute.unwrap_or(100).into();
+        match (percentage, absolute) {
+            (101.., _) => Err("minCandidateNodesPercentage: must be from 0 to 100"),
+            (0, 0) => Err("minCandidateNodesPercentage and minCandidateNodesAbsolute cannot both be 0"),
+            _ => Ok(Self { percentage, absolute }),
+        }
+    }
+}
+
+impl Effort {
+    fn enough_of(self, nodes: usize) -> usize {
+        let nodes = nodes as u64;
+        (nodes * self.percentage / 100).max(self.absolute).min(nodes).max(1) as usize
+    }
+}
+
+/// How a search ended.
+pub(crate) enum Found {
+    Candidates(Vec<Candidate>),
+    /// Why not, counted over all nodes.
+    Nothing(String),
+}
+
+/// Tries the nodes on which an eviction might help, from a random one on, until it has enough candidates and one of
+/// them breaks no budget.
+pub(crate) fn candidates(effort: Effort, priority: i32, residents: &Residents, budgets: &Budgets) -> Result<Found> {
+    let hopeful = handle::rejected_nodes(Code::Unschedulable);
+    let enough = effort.enough_of(hopeful.len());
+    let offset = host::random().checked_rem(hopeful.len() as u64).unwrap_or(0) as usize;
+    let (mut harmless, mut violating, mut failures) = (Vec::new(), Vec::new(), Failures::default());
+    for node in hopeful.iter().skip(offset).chain(hopeful.iter().take(offset)) {
+        match residents.below(priority, node) {
+            [] => failures.without_victims += 1,
+            lower => match fewest_victims(node, lower, budgets) {
+                Ok(candidate) if candidate.budget_violations == 0 => harmless.push(candidate),
+                Ok(candidate) => violating.extend((violating.len() < enough).then_some(candidate)),
+                Err(status) => failures.add(status),
+            },
+        }
+        if !harmless.is_empty() && harmless.len() + violating.len() >= enough {
+            break;
+        }
+    }
+    harmless.append(&mut violating);
+    if harmless.is_empty() {
+        failures.summary(Nodes::count(), hopeful.len()).map(Found::Nothing)
+    } else {
+        Ok(Found::Candidates(harmless))
+    }
+}
+
+/// Imagines all the pods of lower priority gone, then puts back each with which the pod still fits: first those whose
+/// eviction would break a budget, and within each kind the most important first.
+fn fewest_victims(node: Node, lower: &[Resident], budgets: &Budgets) -> Result<Candidate> {
+    let mut victims: Vec<Pod> = lower.iter().map(|resident| resident.pod).collect();
+    handle::what_if(node, &victims, &[])?;
+
+    let mut by_importance = lower.to_vec();
+    by_importance.sort_by_cached_key(|resident| (Reverse(resident.priority), start_time(resident.pod)));
+    let (protected, others) = budgets.split(by_importance.iter().map(|resident| resident.pod).collect());
+    let mut budget_violations = 0;
+    for (index, &pod) in protected.iter().chain(&others).enumerate() {
+        victims.retain(|&victim| victim != pod);
+        if handle::what_if(node, &victims, &[]).is_err() {
+            victims.push(pod);
+            budget_violations += u32::from(index < protected.len());
+        }
+    }
+    if victims.is_empty() {
+        return Err(Status::error(format!("expected at least one victim pod on node {:?}", node.name())));
+    }
+    // Extenders expect the most important victim first.
+    victims.sort_by_cached_key(|&victim| by_importance.iter().position(|resident| resident.pod == victim));
+    Ok(Candidate { node, victims, budget_violations })
+}
+
+/// Why the nodes that were tried are no candidates.
+#[derive(Default)]
+struct Failures {
+    without_victims: usize,
+    reasons: Map<String, usize>,
+    first_error: Option<Status>,
+}
+
+impl Failures {
+    fn add(&mut self, status: Status) {
+        if status.code() == Code::Error {
+            self.first_error.get_or_insert(status);
+        } else {
+            status.reasons().iter().for_each(|reason| *self.reasons.entry(reason.clone()).or_default() += 1);
+        }
+    }
+
+    fn summary(self, nodes: usize, tried: usize) -> Result<String> {
+        if let Some(error) = self.first_error {
+            return Err(error);
+        }
+        let own = [
+            ("No preemption victims found for incoming pod", self.without_victims),
+            ("Preemption is not helpful for scheduling", nodes.saturating_sub(tried)),
+        ];
+        let counts = self.reasons.iter().map(|(reason, &count)| (reason.as_str(), count)).chain(own);
+        let mut parts: Vec<_> =
+            counts.filter(|&(_, count)| count > 0).map(|(reason, count)| format!("{count} {reason}")).collect();
+        // As text, which is how upstream sorts them: 10 comes before 2.
+        parts.sort_unstable();
+        Ok(format!("0/{nodes} nodes are available: {}.", parts.join(", ")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn enough_is_a_share_with_a_floor() {
+        for (arguments, nodes, expected) in [
+            ("{}", 40, 40),
+            ("{}", 500, 100),
+            ("{}", 5000, 500),
+            (r#"{"minCandidateNodesAbsolute": 0}"#, 5, 1),
+            (r#"{"minCandidateNodesPercentage": 0, "minCandidateNodesAbsolute": 3}"#, 5000, 3),
+        ] {
+            assert_eq!(serde_json::from_str::<Effort>(arguments).unwrap().enough_of(nodes), expected, "{arguments}");
+        }
+    }
+
+    #[test]
+    fn bad_arguments_are_refused() {
+        for arguments in [
+            r#"{"minCandidateNodesPercentage": 101}"#,
+            r#"{"minCandidateNodesAbsolute": -1}"#,
+            r#"{"minCandidateNodesPercentage": 0, "minCandidateNodesAbsolute": 0}"#,
+        ] {
+            assert!(serde_json::from_str::<Effort>(arguments).is_err(), "{arguments}");
+        }
+    }
+}
