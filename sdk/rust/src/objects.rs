@@ -28,19 +28,48 @@ pub fn stored<T: DeserializeOwned>(kind: &str, key: &str) -> Result<Option<T>> {
     decode(objects::stored_field(kind, key, ""), key)
 }
 
+/// A place in the change feed of one kind, for a plugin that reads only some of its objects. A new one lists the kind.
+#[derive(Debug)]
+pub struct Feed {
+    kind: &'static str,
+    cursor: u64,
+}
+
+impl Feed {
+    /// The start of the feed.
+    pub const fn new(kind: &'static str) -> Self {
+        Self { kind, cursor: 0 }
+    }
+
+    /// Reports the key of each object that has changed since the last time. `None` says to forget everything, since
+    /// the feed starts again from nothing.
+    pub fn sync(&mut self, mut changed: impl FnMut(Option<String>)) {
+        loop {
+            let page = objects::changes(self.kind, self.cursor);
+            self.cursor = page.cursor;
+            if page.reset {
+                changed(None);
+            }
+            page.keys.into_iter().map(Some).for_each(&mut changed);
+            if !page.more {
+                return;
+            }
+        }
+    }
+}
+
 /// A decoded copy of every object of one kind, kept fresh by the change feed.
 ///
 /// Syncing costs one call to the host when nothing has changed. An object that does not decode is logged and left out.
 pub struct Mirror<T> {
-    kind: &'static str,
-    cursor: u64,
+    feed: Feed,
     objects: BTreeMap<String, Rc<T>>,
 }
 
 impl<T: DeserializeOwned> Mirror<T> {
     /// An empty mirror, which fills at its first sync.
     pub const fn new(kind: &'static str) -> Self {
-        Self { kind, cursor: 0, objects: BTreeMap::new() }
+        Self { feed: Feed::new(kind), objects: BTreeMap::new() }
     }
 
     /// Catches up with the cluster.
@@ -51,25 +80,19 @@ impl<T: DeserializeOwned> Mirror<T> {
 
     /// Catches up with the cluster, and reports each key that changed with its old and new object.
     pub fn sync_with(&mut self, mut changed: impl FnMut(&str, Option<&Rc<T>>, Option<&Rc<T>>)) {
-        loop {
-            let page = objects::changes(self.kind, self.cursor);
-            self.cursor = page.cursor;
-            if page.reset {
-                std::mem::take(&mut self.objects).iter().for_each(|(key, old)| changed(key, Some(old), None));
-            }
-            for key in page.keys {
-                let new = get(self.kind, &key).unwrap_or_else(|status| {
-                    host::warning(format_args!("leaving out one of {}: {status}", self.kind));
-                    None
-                });
-                let (old, new) = (self.objects.remove(&key), new.map(Rc::new));
-                changed(&key, old.as_ref(), new.as_ref());
-                self.objects.extend(new.map(|new| (key, new)));
-            }
-            if !page.more {
-                return;
-            }
-        }
+        let kind = self.feed.kind;
+        self.feed.sync(|key| {
+            let Some(key) = key else {
+                return std::mem::take(&mut self.objects).iter().for_each(|(key, old)| changed(key, Some(old), None));
+            };
+            let new = get(kind, &key).unwrap_or_else(|status| {
+                host::warning(format_args!("leaving out one of {kind}: {status}"));
+                None
+            });
+            let (old, new) = (self.objects.remove(&key), new.map(Rc::new));
+            changed(&key, old.as_ref(), new.as_ref());
+            self.objects.extend(new.map(|new| (key, new)));
+        });
     }
 
     /// The object with this key, as of the last sync.
