@@ -1,0 +1,9 @@
+apiVersion: wasched/v1
+kind: Plugin
+metadata: {name: VolumeRestrictions}
+spec:
+  source: volume-restrictions.wasm
+  grants:
+    points: [preFilter, filter]
+    read:
+      - persistentvolumeclaims
