@@ -1,0 +1,131 @@
+//! Functions on lists and maps.
+
+use std::cmp::Ordering;
+
+use cel::common::ast::operators::{ADD, IN};
+
+use super::functions::no_overload;
+use super::operators;
+use super::value::Value::{self, Bool, Domains, Int, List, Map, Optional};
+use super::value::{Items, Meter, Result, fail, weight_of};
+
+/// The element, entry or field under a key, if it is there.
+pub(super) fn find(operand: &Value, key: &Value, meter: &mut Meter) -> Result<Option<Value>> {
+    match (operand, key.integer()) {
+        (Map(items) | Domains(items), _) => {
+            meter.charge(key.weight().saturating_mul(items.values.len() as u64) / 8)?;
+            match items.get(key) {
+                None if matches!(operand, Domains(_)) => Ok(Some(Map(Items::new(Vec::new())?))),
+                found => Ok(found.cloned()),
+            }
+        }
+        (List(items), Some(index)) => Ok(usize::try_from(index).ok().and_then(|at| items.values.get(at)).cloned()),
+        (Optional(content), _) => content.values.first().map_or(Ok(None), |operand| find(operand, key, meter)),
+        _ => no_overload("_[_]", &[operand.clone(), key.clone()]),
+    }
+}
+
+/// `operand[key]` and `operand.key`. On an optional, they give an optional.
+pub(super) fn member(operand: &Value, key: &Value, meter: &mut Meter) -> Result {
+    match (find(operand, key, meter)?, operand) {
+        (found, Optional(_)) => Value::optional(found),
+        (Some(found), _) => Ok(found),
+        (None, List(_)) => fail(format!("index out of bounds: {}", key.text().unwrap_or_default())),
+        (None, _) => fail(format!("no such key: {}", key.text().unwrap_or_default())),
+    }
+}
+
+/// Puts the keys in order, so that equal maps have equal items. The last of equal keys wins.
+pub(super) fn map_of(entries: Vec<(Value, Value)>, meter: &mut Meter) -> Result {
+    let mut ordered: Vec<[Value; 2]> = Vec::new();
+    for (key, value) in entries {
+        meter.charge(key.weight().saturating_add(ordered.len() as u64 / 8))?;
+        let by_type = |other: &Value| other.type_name().cmp(key.type_name());
+        match ordered.binary_search_by(|[other, _]| other.order(&key).unwrap_or_else(|| by_type(other))) {
+            Ok(place) => ordered[place][1] = value,
+            Err(place) => ordered.insert(place, [key, value]),
+        }
+    }
+    Items::new(ordered.into_flattened()).map(Map)
+}
+
+/// None if there is no such function. The caller has paid for reading the operands once.
+pub(super) fn call(name: &str, operands: &[Value], meter: &mut Meter) -> Result<Option<Value>> {
+    let (list, rest) = match (name, operands) {
+        (IN, [wanted, List(items)]) => return Ok(Some(Bool(items.values.contains(wanted)))),
+        (IN, [wanted, Map(items) | Domains(items)]) => return Ok(Some(Bool(items.get(wanted).is_some()))),
+        ("lists.range", [Int(length)]) => {
+            meter.charge((*length).max(0).unsigned_abs())?;
+            return Value::list((0..*length).map(Int).collect()).map(Some);
+        }
+        (_, [List(items), rest @ ..]) => (items.values.as_slice(), rest),
+        _ => return Ok(None),
+    };
+    let position = |found: Option<usize>| Int(found.map_or(-1, |index| index as i64));
+    if name.starts_with("sets.") || matches!(name, "distinct" | "sort") {
+        let other = rest.first().map_or(list.len() as u64, Value::weight);
+        meter.charge(weight_of(list).saturating_mul(other) / 4)?;
+    }
+    let contains = |all: &[Value], some: &[Value]| some.iter().all(|value| all.contains(value));
+    Ok(Some(match (name, rest) {
+        ("indexOf", [wanted]) => position(list.iter().position(|value| value == wanted)),
+        ("lastIndexOf", [wanted]) => position(list.iter().rposition(|value| value == wanted)),
+        ("first", []) => Value::optional(list.first().cloned())?,
+        ("last", []) => Value::optional(list.last().cloned())?,
+        ("min", []) => extreme(name, list, Ordering::Less)?,
+        ("max", []) => extreme(name, list, Ordering::Greater)?,
+        ("sum", []) => sum(list)?,
+        ("isSorted", []) => Bool(list.is_sorted_by(|a, b| a.order(b).is_some_and(Ordering::is_le))),
+        ("reverse", []) => Value::list(list.iter().rev().cloned().collect())?,
+        ("sort", []) => sorted(list)?,
+        ("distinct", []) => {
+            let firsts = list.iter().enumerate().filter(|&(index, value)| !list[..index].contains(value));
+            Value::list(firsts.map(|(_, value)| value.clone()).collect())?
+        }
+        ("flatten", []) => {
+            let parts = list.iter().flat_map(|part| match part {
+                List(items) => items.values.as_slice(),
+                other => std::slice::from_ref(other),
+            });
+            Value::list(parts.cloned().collect())?
+        }
+        ("slice", [Int(start), Int(end)]) => {
+            let bounds = usize::try_from(*start).ok().zip(usize::try_from(*end).ok());
+            match bounds.and_then(|(start, end)| list.get(start..end)) {
+                Some(part) => Value::list(part.to_vec())?,
+                None => return fail(format!("cannot slice({start}, {end}) a list of length {}", list.len())),
+            }
+        }
+        ("sets.contains", [List(other)]) => Bool(contains(list, &other.values)),
+        ("sets.equivalent", [List(other)]) => Bool(contains(list, &other.values) && contains(&other.values, list)),
+        ("sets.intersects", [List(other)]) => Bool(list.iter().any(|value| other.values.contains(value))),
+        _ => return Ok(None),
+    }))
+}
+
+fn compare(a: &Value, b: &Value) -> Result<Ordering> {
+    a.order(b).map_or_else(|| no_overload("_<_", &[a.clone(), b.clone()]), Ok)
+}
+
+fn extreme(name: &str, list: &[Value], beyond: Ordering) -> Result {
+    let Some(first) = list.first() else { return fail(format!("{name} called on empty list")) };
+    list.iter().try_fold(first, |best, value| Ok(if compare(value, best)? == beyond { value } else { best })).cloned()
+}
+
+fn sum(list: &[Value]) -> Result {
+    let Some((first, rest)) = list.split_first() else { return Ok(Int(0)) };
+    rest.iter().try_fold(first.clone(), |sum, value| {
+        let operands = [sum, value.clone()];
+        value.number().and_then(|_| operators::apply(ADD, &operands)).unwrap_or_else(|| no_overload("sum", &operands))
+    })
+}
+
+/// By insertion, which a failed comparison can interrupt.
+fn sorted(list: &[Value]) -> Result {
+    let mut sorted: Vec<Value> = Vec::new();
+    for value in list {
+        compare(value, &list[0])?;
+        sorted.insert(sorted.partition_point(|other| other.order(value) != Some(Ordering::Greater)), value.clone());
+    }
+    Value::list(sorted)
+}
