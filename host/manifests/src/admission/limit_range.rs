@@ -14,11 +14,10 @@ struct Bounds<'a> {
     item: &'a Value,
 }
 
-/// Within one LimitRange the last item's default wins, so its items come in reverse.
 fn bounds_on<'a>(policies: &'a Policies, object: &Value, subject: &str) -> Vec<Bounds<'a>> {
     let ranges = policies.all("LimitRange", object["metadata"].text("namespace"));
     let items = ranges.flat_map(|range| {
-        range["spec"].list("limits").iter().rev().map(|item| Bounds { range: range["metadata"].text("name"), item })
+        range["spec"].list("limits").iter().map(|item| Bounds { range: range["metadata"].text("name"), item })
     });
     items.filter(|bounds| bounds.item["type"] == subject).collect()
 }

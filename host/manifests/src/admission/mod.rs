@@ -111,7 +111,7 @@ impl Admission {
             Some(known) => ((known.name.into(), Some(known.namespaced)), known.check),
             None => (self.custom_kind(&entry), check_custom as Check),
         };
-        let rounds_quantities = !matches!(group_of(&entry.api_version), "storage.k8s.io" | "resource.k8s.io");
+        let rounds_quantities = matches!(group_of(&entry.api_version), "" | "apps" | "batch");
         let Document { origin, value } = entry.unpack()?;
         let mut draft = Draft { resource, stored: is_stored(&value), value, origin };
         self.place(&mut draft, namespaced);

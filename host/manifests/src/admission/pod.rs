@@ -61,9 +61,11 @@ fn apply_runtime_class(policies: &Policies, spec: &mut Value) -> Result<(), Flaw
     let conflict = |field: &str| {
         Flaw::new(field, format!("differs from that of RuntimeClass {}; remove it", class["metadata"].text("name")))
     };
-    if let Some(overhead) = class["overhead"].get("podFixed") {
-        spec.set_default("overhead", overhead.clone());
-        if amounts(spec, "overhead") != amounts(&class["overhead"], "podFixed") {
+    let mut overhead = amounts(&class["overhead"], "podFixed");
+    if !overhead.is_empty() {
+        overhead.values_mut().for_each(|amount| *amount = amount.round_to_millis());
+        spec.set_default("overhead", json!(overhead));
+        if amounts(spec, "overhead") != overhead {
             return Err(conflict("overhead"));
         }
     }

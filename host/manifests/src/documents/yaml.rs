@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Deserializer};
 use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::granit_parser::ErrorKind;
 use serde_saphyr::{Budget, DuplicateKeyPolicy, NonFiniteFloatPolicy, Options, Spanned, UserMessageFormatter};
+use serde_saphyr::{ExternalMessageSource, MessageFormatter};
 
 use super::tree::{Split, Tree, too_deep};
 use super::{Outline, Packed};
@@ -54,7 +56,7 @@ fn options(bytes: usize) -> Options {
     options.alias_limits.max_total_replayed_events = aliased;
     options.duplicate_keys = DuplicateKeyPolicy::PassThrough;
     options.legacy_octal_numbers = true;
-    // An unquoted commit such as 123e4567 overflows a float, and kubectl then takes it as text.
+    // An unquoted commit such as 123e4567 overflows a float, and kubectl then takes it as text. We get `.inf`.
     options.non_finite_float_policy = NonFiniteFloatPolicy::AsString;
     options.emit_comments = false;
     options.with_snippet = false;
@@ -62,14 +64,14 @@ fn options(bytes: usize) -> Options {
 }
 
 fn explain(origin: &Origin, text: &str, error: &serde_saphyr::Error) -> Error {
-    use serde_saphyr::Error::{AliasReplayLimitExceeded, AliasReplayStackDepthExceeded};
-    use serde_saphyr::MessageFormatter;
+    use serde_saphyr::Error::{AliasReplayLimitExceeded, AliasReplayStackDepthExceeded, ExternalMessage};
 
     let line = error.location().map(|location| location.line());
     let source_line = line.and_then(|line| text.lines().nth(usize::try_from(line).ok()?.checked_sub(1)?));
     let cause = error.original_error();
     let message = match (error.budget_breach(), cause) {
         (Some(BudgetBreach::Depth { .. }), _) => too_deep(),
+        (_, ExternalMessage { source, .. }) if is_too_deep(source) => too_deep(),
         (Some(_), _) | (_, AliasReplayLimitExceeded { .. } | AliasReplayStackDepthExceeded { .. }) => format!(
             "aliases expand past the limit of {MAX_ALIASED_VALUES} values or {} MiB; write the objects out",
             MAX_ALIASED_BYTES >> 20
@@ -80,4 +82,9 @@ fn explain(origin: &Origin, text: &str, error: &serde_saphyr::Error) -> Error {
         _ => format!("invalid YAML: {}", UserMessageFormatter.format_message(cause)),
     };
     Error::new(&line.map_or_else(|| origin.clone(), |line| origin.at_line(line)), message)
+}
+
+/// The scanner reads ahead in flow style, and so meets a limit of its own before ours.
+fn is_too_deep(source: &ExternalMessageSource) -> bool {
+    matches!(source, ExternalMessageSource::Parser(error) if matches!(error.kind(), ErrorKind::RecursionLimitExceeded))
 }

@@ -26,7 +26,7 @@ pub(crate) type Check = fn(&mut Value, &mut Review) -> Result<(), Flaw>;
 pub(crate) struct Review {
     /// An API server has accepted the object, perhaps under another version's rules, so ours only warn.
     pub(crate) stored: bool,
-    /// The core API rounds resource lists up to a thousandth; the storage and device APIs do not.
+    /// The core and workload APIs round resource lists up to a thousandth; the others do not.
     pub(crate) rounds_quantities: bool,
     pub(crate) doubts: Vec<Flaw>,
 }

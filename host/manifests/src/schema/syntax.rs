@@ -37,6 +37,9 @@ fn labels(value: &Value, field: &str) -> Result<(), Flaw> {
 }
 
 fn label(field: &str, key: &str, value: &str) -> Result<(), Flaw> {
+    if value == ".inf" {
+        return Err(Flaw::new(field, format!("the value of {key:?} reads as an infinite number; put it in quotes")));
+    }
     if is_made_of(key, b"-_./") && is_made_of(value, b"-_.") {
         return Ok(());
     }

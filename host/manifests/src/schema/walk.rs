@@ -154,8 +154,11 @@ impl<'de> Deserializer<'de> for Walker<'_> {
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Flaw> {
-        // Only a map's value can still be null. A label written with no value has the empty one.
+        // Only a map's value can still be null. `kubectl create` makes it empty, and `kubectl apply` drops it.
         if self.value.is_null() {
+            self.review
+                .doubts
+                .push(Flaw::new(self.path, "has no value, and is taken as empty; write \"\" or remove it"));
             *self.value = "".into();
         }
         visitor.visit_str(self.value.as_str().ok_or_else(|| self.mismatch("text"))?)
