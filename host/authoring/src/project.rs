@@ -29,6 +29,12 @@ impl Project {
         self.language
     }
 
+    /// The real place of a file or folder of the project, for toolchains that run in a sandbox and follow no links.
+    pub(crate) fn resolve(&self, inner: &str) -> Result<PathBuf, Error> {
+        let path = self.dir.join(inner);
+        path.canonicalize().map_err(Error::at(&path))
+    }
+
     /// Where [`build`] puts the component by default: `DIR/NAME.wasm`, after the folder's name.
     pub fn default_output(&self) -> PathBuf {
         self.given.join(format!("{}.wasm", self.name))

@@ -1,0 +1,16 @@
+// A scheduler plugin. Add another method of `Plugin` to serve another extension point.
+
+import { type Cycle, MAX_SCORE, type Nodes, type Plugin, type Pod, readArguments } from "wasched";
+
+/** Prefers nodes that carry one label. */
+export default class PreferLabel implements Plugin {
+  private readonly args: { label: string; value: string };
+
+  constructor(given: object) {
+    this.args = readArguments(given, { label: "tier", value: "fast" });
+  }
+
+  score(_cycle: Cycle, _pod: Pod, nodes: Nodes): number[] {
+    return nodes.mapLabel(this.args.label, (value) => (value === this.args.value ? MAX_SCORE : 0));
+  }
+}

@@ -1,0 +1,53 @@
+"""Write plugins for the wasched Kubernetes scheduler.
+
+A plugin is the one subclass of `Plugin` in `plugin.py`. It serves the extension points whose methods it overrides:
+
+    @dataclass
+    class PreferLabel(Plugin):
+        label: str
+        value: str
+
+        def score(self, cycle: Cycle, pod: Pod, nodes: Nodes) -> list[int]:
+            return [MAX_SCORE if value == self.value else 0 for value in nodes.label(self.label)]
+
+Modules are imported when the plugin is built, and there are no files afterwards, so import at the top of a module.
+The scheduler is not there yet at that time: call it from methods only.
+"""
+
+from . import handle, host, objects, store, writes
+from ._changes import Change, Interest
+from ._cluster import HostPort, Node, Nodes, Pod, Taint
+from ._cycle import Cycle, Key
+from ._placements import Placements
+from ._plugin import MAX_SCORE, SKIP, Only, Plugin, Progress, Skip, Wait
+from ._status import Error, Pending, Status, Unresolvable, Unschedulable
+
+__all__ = [
+    "MAX_SCORE",
+    "SKIP",
+    "Change",
+    "Cycle",
+    "Error",
+    "HostPort",
+    "Interest",
+    "Key",
+    "Node",
+    "Nodes",
+    "Only",
+    "Pending",
+    "Placements",
+    "Plugin",
+    "Pod",
+    "Progress",
+    "Skip",
+    "Status",
+    "Taint",
+    "Unresolvable",
+    "Unschedulable",
+    "Wait",
+    "handle",
+    "host",
+    "objects",
+    "store",
+    "writes",
+]

@@ -1,0 +1,16 @@
+"""A scheduler plugin. Override another method of `Plugin` to serve another extension point."""
+
+from dataclasses import dataclass
+
+from wasched import MAX_SCORE, Cycle, Nodes, Plugin, Pod
+
+
+@dataclass
+class PreferLabel(Plugin):
+    """Prefers nodes that carry one label. The fields are its arguments."""
+
+    label: str = "tier"
+    value: str = "fast"
+
+    def score(self, cycle: Cycle, pod: Pod, nodes: Nodes) -> list[int]:
+        return [MAX_SCORE if value == self.value else 0 for value in nodes.label(self.label)]
