@@ -2,14 +2,14 @@ use serde::Deserialize;
 use wasched_sdk::Pod;
 use wasched_sdk::model::{LabelSelector, Quantity};
 
-use crate::metadata::{Amounts, Metadata, Phased};
+use crate::object::{Amounts, Object};
 
 /// The annotation that asks a claim's provisioner for a volume which this node can reach.
 pub const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
 
 /// A PersistentVolumeClaim.
 #[derive(Debug, Deserialize)]
-#[serde(from = "Object")]
+#[serde(from = "Object<Spec>")]
 pub struct Claim {
     /// Its namespace.
     pub namespace: String,
@@ -57,14 +57,6 @@ impl Claim {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
-struct Object {
-    metadata: Metadata,
-    spec: Spec,
-    status: Phased,
-}
-
-#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 struct Spec {
     access_modes: Vec<String>,
@@ -82,8 +74,8 @@ struct Resources {
     requests: Amounts,
 }
 
-impl From<Object> for Claim {
-    fn from(Object { metadata, spec, status }: Object) -> Self {
+impl From<Object<Spec>> for Claim {
+    fn from(Object { metadata, spec, status }: Object<Spec>) -> Self {
         let volume = Some(spec.volume_name).filter(|name| !name.is_empty());
         Self {
             namespace: metadata.namespace,

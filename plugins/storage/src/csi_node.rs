@@ -1,11 +1,11 @@
 use serde::Deserialize;
 
 use crate::InTree;
-use crate::metadata::Metadata;
+use crate::object::Object;
 
 /// A CSINode: what the CSI drivers of the node of the same name report.
 #[derive(Debug, Deserialize)]
-#[serde(from = "Object")]
+#[serde(from = "Object<Spec>")]
 pub struct CsiNode {
     /// For each driver that has a limit, how many of its volumes the node can attach.
     pub limits: Vec<(String, i64)>,
@@ -17,13 +17,6 @@ impl CsiNode {
     pub fn has_migrated(&self, plugin: InTree) -> bool {
         self.migrated.contains(&plugin)
     }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Object {
-    metadata: Metadata,
-    spec: Spec,
 }
 
 #[derive(Default, Deserialize)]
@@ -46,8 +39,8 @@ struct Allocatable {
     count: Option<i64>,
 }
 
-impl From<Object> for CsiNode {
-    fn from(Object { metadata, spec }: Object) -> Self {
+impl From<Object<Spec>> for CsiNode {
+    fn from(Object { metadata, spec, .. }: Object<Spec>) -> Self {
         let limit = |driver: Driver| Some((driver.name, driver.allocatable.count?));
         Self {
             limits: spec.drivers.into_iter().flatten().filter_map(limit).collect(),

@@ -4,9 +4,9 @@ mod claim;
 mod class;
 mod csi_node;
 mod disk;
-mod metadata;
 mod migration;
 mod mounts;
+mod object;
 mod volume;
 pub mod zones;
 
@@ -16,7 +16,7 @@ pub use csi_node::CsiNode;
 pub use disk::Disk;
 pub use migration::InTree;
 pub use mounts::{Mount, Mounts, pods_using_claim};
-pub use volume::{ClaimRef, Reach, Volume};
+pub use volume::{BOUND_BY_CONTROLLER, ClaimRef, Reach, Volume};
 
 /// The kind of a [`Claim`].
 pub const CLAIMS: &str = "persistentvolumeclaims";

@@ -2,12 +2,15 @@ use serde::{Deserialize, Serialize};
 use wasched_sdk::Nodes;
 use wasched_sdk::model::{Labels, NodeSelector, Quantity};
 
-use crate::metadata::{Amounts, Metadata, Phased};
+use crate::object::{Amounts, Object};
 use crate::{Claim, Disk};
+
+/// The annotation of a volume whose claim was not chosen by a person.
+pub const BOUND_BY_CONTROLLER: &str = "pv.kubernetes.io/bound-by-controller";
 
 /// A PersistentVolume.
 #[derive(Debug, Deserialize)]
-#[serde(from = "Object")]
+#[serde(from = "Object<Spec>")]
 pub struct Volume {
     /// Its name.
     pub name: String,
@@ -21,6 +24,8 @@ pub struct Volume {
     pub size: Quantity,
     /// The claim that it is bound to or kept for.
     pub claim: Option<ClaimRef>,
+    /// Whether it has [`BOUND_BY_CONTROLLER`].
+    pub is_claimed_by_controller: bool,
     /// The nodes that can mount it.
     pub reach: Reach,
     /// Its CSI driver, and its handle there.
@@ -117,14 +122,6 @@ impl Volume {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
-struct Object {
-    metadata: Metadata,
-    spec: Spec,
-    status: Phased,
-}
-
-#[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 struct Spec {
     access_modes: Vec<String>,
@@ -152,8 +149,8 @@ struct Affinity {
     required: Option<NodeSelector>,
 }
 
-impl From<Object> for Volume {
-    fn from(Object { metadata, spec, status }: Object) -> Self {
+impl From<Object<Spec>> for Volume {
+    fn from(Object { metadata, spec, status }: Object<Spec>) -> Self {
         Self {
             name: metadata.name,
             version: metadata.resource_version,
@@ -161,6 +158,7 @@ impl From<Object> for Volume {
             class: metadata.annotations.class.unwrap_or(spec.storage_class_name),
             size: spec.capacity.storage.unwrap_or_default(),
             claim: spec.claim_ref,
+            is_claimed_by_controller: metadata.annotations.bound_by_controller.is_some(),
             reach: Reach::of_affinity(spec.node_affinity.required),
             csi: spec.csi.map(|csi| (csi.driver, csi.volume_handle)),
             disk: spec.disk,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use storage::{CLAIMS, Claim, SELECTED_NODE, VOLUMES, Volume};
+use storage::{BOUND_BY_CONTROLLER, CLAIMS, Claim, SELECTED_NODE, VOLUMES, Volume};
 use wasched_sdk::prelude::*;
 use wasched_sdk::writes::{Outcome, Ticket};
 
@@ -20,7 +20,7 @@ struct Request {
     uid: String,
     /// The volume that is to name the claim. Without one, the claim is to name the node.
     volume: Option<String>,
-    /// Whether the volume named the claim already. The controller never frees one that a person set aside.
+    /// Whether a person set the volume aside for the claim. It is not marked as the controller's, which may free those.
     was_kept: bool,
     /// The `resourceVersion` of the object to be written, when it was chosen.
     version: String,
@@ -54,7 +54,7 @@ impl Binding {
             name: claim.name.clone(),
             uid: claim.uid.clone(),
             volume: volume.map(|volume| volume.name.clone()),
-            was_kept: volume.is_some_and(|volume| volume.claim.is_some()),
+            was_kept: volume.is_some_and(|volume| volume.claim.is_some() && !volume.is_claimed_by_controller),
             version: volume.map_or(&claim.version, |volume| &volume.version).clone(),
         };
         let mut requests: Vec<_> = choices.map(request).collect();
@@ -119,7 +119,7 @@ impl Request {
             "apiVersion": "v1", "kind": "PersistentVolumeClaim", "namespace": namespace, "name": name, "uid": uid,
         }}});
         if !self.was_kept {
-            patch["metadata"] = json!({"annotations": {"pv.kubernetes.io/bound-by-controller": "yes"}});
+            patch["metadata"] = json!({"annotations": {BOUND_BY_CONTROLLER: "yes"}});
         }
         (VOLUMES, volume.clone(), patch)
     }

@@ -1,6 +1,16 @@
+//! The parts that storage objects have in common, as the API writes them.
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use wasched_sdk::model::{Labels, Quantity};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Object<Spec: Default> {
+    pub(crate) metadata: Metadata,
+    pub(crate) spec: Spec,
+    pub(crate) status: Phased,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -26,6 +36,8 @@ pub(crate) struct Annotations {
     pub(crate) selected_node: Option<String>,
     #[serde(rename = "pv.kubernetes.io/bind-completed")]
     pub(crate) bind_completed: Option<IgnoredAny>,
+    #[serde(rename = "pv.kubernetes.io/bound-by-controller")]
+    pub(crate) bound_by_controller: Option<IgnoredAny>,
     #[serde(rename = "storage.alpha.kubernetes.io/migrated-plugins")]
     pub(crate) migrated_plugins: String,
 }
