@@ -50,7 +50,7 @@ fn result(alternative: &Alternative, offered: &Offered) -> Value {
     result
 }
 
-/// The classes' configuration, then whatever of the claim's own concerns an alternative that was chosen.
+/// Each class's configuration once, then whatever of the claim's own concerns an alternative that was chosen.
 fn config(chosen: &[&Alternative], of_claim: &[Value]) -> Vec<Value> {
     let from = |source: &str, entry: &Value| {
         let mut entry = entry.as_object().cloned().unwrap_or_default();
@@ -58,8 +58,16 @@ fn config(chosen: &[&Alternative], of_claim: &[Value]) -> Vec<Value> {
         Value::Object(entry)
     };
     let mut config = Vec::new();
-    for alternative in chosen {
-        config.extend(alternative.class.spec.config.iter().map(|entry| from("FromClass", entry)));
+    for (index, first) in chosen.iter().enumerate() {
+        let has_class = |other: &&&Alternative| other.class_name == first.class_name;
+        if chosen[..index].iter().any(|other| has_class(&other)) {
+            continue;
+        }
+        let requests: Vec<_> = chosen.iter().filter(has_class).map(|alternative| alternative.name.as_str()).collect();
+        for mut entry in first.class.spec.config.iter().map(|entry| from("FromClass", entry)) {
+            entry["requests"] = requests.clone().into();
+            config.push(entry);
+        }
     }
     for entry in of_claim {
         let requests = entry["requests"].as_array().map_or(&[][..], Vec::as_slice);

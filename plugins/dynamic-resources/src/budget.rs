@@ -8,9 +8,9 @@ use std::time::Duration;
 /// The most for one node: enough for one selector at its own limit.
 const NODE_STEPS: u64 = 2_000_000;
 /// What the nodes of one call share, so that thousands of hard nodes cannot hold up the scheduler.
-const SHARED_STEPS: u64 = 8_000_000;
+const SHARED_STEPS: u64 = 20_000_000;
 /// What each node has to itself, so that an easy node passes however many hard ones came before it.
-const OWN_STEPS: u64 = 10_000;
+const OWN_STEPS: u64 = 50_000;
 /// How often the clock is read. Most searches end before the first time.
 const STEPS_BETWEEN_READINGS: u64 = 20_000;
 

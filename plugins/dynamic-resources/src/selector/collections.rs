@@ -54,17 +54,12 @@ pub(super) fn call(name: &str, operands: &[Value], meter: &mut Meter) -> Result<
     let (list, rest) = match (name, operands) {
         (IN, [wanted, List(items)]) => return Ok(Some(Bool(items.values.contains(wanted)))),
         (IN, [wanted, Map(items) | Domains(items)]) => return Ok(Some(Bool(items.get(wanted).is_some()))),
-        ("lists.range", [Int(length)]) => {
-            meter.charge((*length).max(0).unsigned_abs())?;
-            return Value::list((0..*length).map(Int).collect()).map(Some);
-        }
         (_, [List(items), rest @ ..]) => (items.values.as_slice(), rest),
         _ => return Ok(None),
     };
     let position = |found: Option<usize>| Int(found.map_or(-1, |index| index as i64));
-    if name.starts_with("sets.") || matches!(name, "distinct" | "sort") {
-        let other = rest.first().map_or(list.len() as u64, Value::weight);
-        meter.charge(weight_of(list).saturating_mul(other) / 4)?;
+    if name.starts_with("sets.") {
+        meter.charge(weight_of(list).saturating_mul(weight_of(rest)) / 4)?;
     }
     let contains = |all: &[Value], some: &[Value]| some.iter().all(|value| all.contains(value));
     Ok(Some(match (name, rest) {
@@ -76,26 +71,6 @@ pub(super) fn call(name: &str, operands: &[Value], meter: &mut Meter) -> Result<
         ("max", []) => extreme(name, list, Ordering::Greater)?,
         ("sum", []) => sum(list)?,
         ("isSorted", []) => Bool(list.is_sorted_by(|a, b| a.order(b).is_some_and(Ordering::is_le))),
-        ("reverse", []) => Value::list(list.iter().rev().cloned().collect())?,
-        ("sort", []) => sorted(list)?,
-        ("distinct", []) => {
-            let firsts = list.iter().enumerate().filter(|&(index, value)| !list[..index].contains(value));
-            Value::list(firsts.map(|(_, value)| value.clone()).collect())?
-        }
-        ("flatten", []) => {
-            let parts = list.iter().flat_map(|part| match part {
-                List(items) => items.values.as_slice(),
-                other => std::slice::from_ref(other),
-            });
-            Value::list(parts.cloned().collect())?
-        }
-        ("slice", [Int(start), Int(end)]) => {
-            let bounds = usize::try_from(*start).ok().zip(usize::try_from(*end).ok());
-            match bounds.and_then(|(start, end)| list.get(start..end)) {
-                Some(part) => Value::list(part.to_vec())?,
-                None => return fail(format!("cannot slice({start}, {end}) a list of length {}", list.len())),
-            }
-        }
         ("sets.contains", [List(other)]) => Bool(contains(list, &other.values)),
         ("sets.equivalent", [List(other)]) => Bool(contains(list, &other.values) && contains(&other.values, list)),
         ("sets.intersects", [List(other)]) => Bool(list.iter().any(|value| other.values.contains(value))),
@@ -118,14 +93,4 @@ fn sum(list: &[Value]) -> Result {
         let operands = [sum, value.clone()];
         value.number().and_then(|_| operators::apply(ADD, &operands)).unwrap_or_else(|| no_overload("sum", &operands))
     })
-}
-
-/// By insertion, which a failed comparison can interrupt.
-fn sorted(list: &[Value]) -> Result {
-    let mut sorted: Vec<Value> = Vec::new();
-    for value in list {
-        compare(value, &list[0])?;
-        sorted.insert(sorted.partition_point(|other| other.order(value) != Some(Ordering::Greater)), value.clone());
-    }
-    Value::list(sorted)
 }

@@ -11,7 +11,7 @@ use super::value::{Fault, Meter, Result, Value, fail};
 const MAX_DEPTH: usize = 250;
 
 /// The prefixes of functions such as `sets.contains`, which parse as methods of a variable.
-const NAMESPACES: [&str; 4] = ["cel", "lists", "optional", "sets"];
+const NAMESPACES: [&str; 3] = ["cel", "optional", "sets"];
 const TYPES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 
 pub(super) fn evaluate(program: &IdedExpr, device: Value, meter: &mut Meter) -> Result {
@@ -102,40 +102,58 @@ impl<'a> Evaluator<'a> {
     }
 
     fn truth(&mut self, expression: &'a IdedExpr) -> Result<bool> {
-        match self.value(expression)? {
-            Value::Bool(flag) => Ok(flag),
-            other => no_overload("a condition", &[other]),
-        }
+        condition(self.value(expression)?)
     }
 
-    /// `&&` or `||`: an operand that is `decisive` settles it, even if another fails.
     fn junction(&mut self, operands: &'a [IdedExpr], decisive: bool) -> Result {
-        let mut outcome = Ok(Value::Bool(!decisive));
+        let mut outcome = Junction::new(decisive);
         for operand in operands {
-            match self.truth(operand) {
-                Ok(flag) if flag == decisive => return Ok(Value::Bool(decisive)),
-                Ok(_) => {}
-                Err(Fault::TooCostly) => return Err(Fault::TooCostly),
-                Err(fault) => outcome = outcome.and(Err(self.overrulable(fault)?)),
+            if outcome.settles(self.value(operand), self.meter)? {
+                break;
             }
         }
-        outcome
-    }
-
-    /// Writing an error's message is work too, if the evaluation goes on.
-    fn overrulable(&mut self, fault: Fault) -> Result<Fault> {
-        match &fault {
-            Fault::Error(message) => self.meter.charge(Value::string(message).weight()).map(|()| fault),
-            Fault::TooCostly => Err(fault),
-        }
+        outcome.result
     }
 
     fn with(&mut self, variable: &'a IdedExpr, value: Value, body: &'a IdedExpr) -> Result {
-        let Expr::Ident(name) = &variable.expr else { return fail("a variable's name must be a simple identifier") };
-        self.variables.push((name, value));
+        self.variables.push((name_of(variable)?, value));
         let result = self.value(body);
         self.variables.pop();
         result
+    }
+
+    fn with_pair(&mut self, variables: [&'a IdedExpr; 2], pair: (Value, Value), body: &'a IdedExpr) -> Result {
+        self.variables.push((name_of(variables[0])?, pair.0));
+        let result = self.with(variables[1], pair.1, body);
+        self.variables.pop();
+        result
+    }
+
+    /// What a comprehension with two variables runs over: keys or indexes, with their values.
+    fn pairs(&mut self, range: &'a IdedExpr) -> Result<Vec<(Value, Value)>> {
+        let pairs: Vec<_> = match self.value(range)? {
+            Value::List(items) => (0..).map(Value::Int).zip(items.values.iter().cloned()).collect(),
+            Value::Map(items) | Value::Domains(items) => items.entries().map(|(k, v)| (k.clone(), v.clone())).collect(),
+            other => return no_overload("a comprehension", &[other]),
+        };
+        self.meter.charge(pairs.len() as u64).map(|()| pairs)
+    }
+
+    /// The key and the body's value for each pair that passes the test.
+    fn transform(
+        &mut self,
+        range: &'a IdedExpr,
+        variables: [&'a IdedExpr; 2],
+        test: Option<&'a IdedExpr>,
+        body: &'a IdedExpr,
+    ) -> Result<Vec<(Value, Value)>> {
+        let mut entries = Vec::new();
+        for pair in self.pairs(range)? {
+            if test.map_or(Ok(true), |test| condition(self.with_pair(variables, pair.clone(), test)?))? {
+                entries.push((pair.0.clone(), self.with_pair(variables, pair, body)?));
+            }
+        }
+        Ok(entries)
     }
 
     fn call(&mut self, written: &'a CallExpr) -> Result {
@@ -150,8 +168,8 @@ impl<'a> Evaluator<'a> {
         match (namespace, target, written.func_name.as_str(), written.args.as_slice()) {
             (None, None, operators::LOGICAL_AND, operands) => self.junction(operands, false),
             (None, None, operators::LOGICAL_OR, operands) => self.junction(operands, true),
-            (None, None, operators::CONDITIONAL, [condition, then, otherwise]) => {
-                let branch = if self.truth(condition)? { then } else { otherwise };
+            (None, None, operators::CONDITIONAL, [test, then, otherwise]) => {
+                let branch = if self.truth(test)? { then } else { otherwise };
                 self.value(branch)
             }
             (Some("cel"), _, "bind", [variable, value, body]) => {
@@ -169,6 +187,25 @@ impl<'a> Evaluator<'a> {
                     mapped => Value::optional(mapped),
                 }
             }
+            (None, Some(target), name @ ("all" | "exists"), [key, value, test]) => {
+                let mut outcome = Junction::new(name == "exists");
+                for pair in self.pairs(target)? {
+                    if outcome.settles(self.with_pair([key, value], pair, test), self.meter)? {
+                        break;
+                    }
+                }
+                outcome.result
+            }
+            (None, Some(target), "existsOne" | "exists_one", [key, value, test]) => {
+                let passed = self.transform(target, [key, value], Some(test), key)?;
+                Ok(Value::Bool(passed.len() == 1))
+            }
+            (None, Some(target), name @ ("transformList" | "transformMap"), [key, value, test @ .., body]) => {
+                match self.transform(target, [key, value], test.first(), body)? {
+                    entries if name == "transformMap" => map_of(entries, self.meter),
+                    entries => Value::list(entries.into_iter().map(|entry| entry.1).collect()),
+                }
+            }
             (_, _, name, arguments) => {
                 let operands = target.into_iter().chain(arguments).map(|operand| self.value(operand));
                 let operands = operands.collect::<Result<Vec<_>>>()?;
@@ -180,7 +217,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// What `all`, `exists`, `exists_one`, `map` and `filter` expand to.
+    /// What the parser makes of `all`, `exists`, `exists_one`, `map` and `filter` with one variable.
     fn comprehension(&mut self, fold: &'a ComprehensionExpr) -> Result {
         let (range, stride) = match self.value(&fold.iter_range)? {
             Value::List(items) => (items, 1),
@@ -201,7 +238,7 @@ impl<'a> Evaluator<'a> {
             self.variables[slot + 1].1 = element.clone();
             match self.value(&fold.loop_step) {
                 Ok(accumulated) => self.variables[slot].1 = accumulated,
-                Err(fault) => held_back = held_back.or(Some(self.overrulable(fault)?)),
+                Err(fault) => held_back = held_back.or(Some(overrulable(fault, self.meter)?)),
             }
             // Only `all` and `exists` stop early, on an element that overrules any error.
             if !self.truth(&fold.loop_cond)? {
@@ -209,5 +246,56 @@ impl<'a> Evaluator<'a> {
             }
         }
         held_back.map_or_else(|| self.value(&fold.result), Err)
+    }
+}
+
+fn name_of(variable: &IdedExpr) -> Result<&str> {
+    match &variable.expr {
+        Expr::Ident(name) => Ok(name),
+        _ => fail("a variable's name must be a simple identifier"),
+    }
+}
+
+fn condition(value: Value) -> Result<bool> {
+    match value {
+        Value::Bool(flag) => Ok(flag),
+        other => no_overload("a condition", &[other]),
+    }
+}
+
+/// Lets an evaluation go on after an error, once it has paid for writing the message.
+fn overrulable(fault: Fault, meter: &mut Meter) -> Result<Fault> {
+    match &fault {
+        Fault::Error(message) => meter.charge(Value::string(message).weight()).map(|()| fault),
+        Fault::TooCostly => Err(fault),
+    }
+}
+
+/// `&&` or `||` so far. An operand that is `decisive` settles it, even if another has failed.
+struct Junction {
+    decisive: bool,
+    result: Result,
+}
+
+impl Junction {
+    fn new(decisive: bool) -> Self {
+        Self { decisive, result: Ok(Value::Bool(!decisive)) }
+    }
+
+    fn settles(&mut self, operand: Result, meter: &mut Meter) -> Result<bool> {
+        match operand.and_then(condition) {
+            Ok(flag) if flag == self.decisive => {
+                self.result = Ok(Value::Bool(flag));
+                return Ok(true);
+            }
+            Ok(_) => {}
+            Err(fault) => {
+                let fault = overrulable(fault, meter)?;
+                if self.result.is_ok() {
+                    self.result = Err(fault);
+                }
+            }
+        }
+        Ok(false)
     }
 }
