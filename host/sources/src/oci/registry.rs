@@ -1,0 +1,119 @@
+//! The four calls of the distribution protocol that one artifact needs.
+//!
+//! `oci-client` makes them too, but it reads manifests and errors of any size and follows redirects out of TLS.
+
+use oci_client::Reference;
+use oci_client::errors::OciEnvelope;
+use oci_client::manifest::{IMAGE_MANIFEST_MEDIA_TYPE, OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE};
+use reqwest::StatusCode;
+use reqwest::blocking::{Client, RequestBuilder, Response};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
+use url::Url;
+
+use super::auth::Login;
+use crate::error::quoted;
+use crate::{Cause, Fetched, MAX_COMPONENT_BYTES, http};
+
+/// For manifests, tokens and errors. Registries themselves refuse a larger manifest.
+pub(super) const MAX_JSON_BYTES: u64 = 4 << 20;
+
+#[derive(Clone, Copy)]
+pub(super) enum Access {
+    Pull,
+    Push,
+}
+
+/// One repository. Nothing is sent before the first call.
+pub(super) struct Registry<'a> {
+    reference: &'a Reference,
+    login: Login,
+    /// The client, and the repository's URL.
+    connection: Option<(Client, Url)>,
+}
+
+impl<'a> Registry<'a> {
+    pub(super) fn new(reference: &'a Reference, access: Access) -> Self {
+        Self { reference, login: Login::new(reference, access), connection: None }
+    }
+
+    pub(super) fn manifest(&mut self) -> Result<Vec<u8>, Cause> {
+        // An index is accepted so that it can be named as the wrong kind of thing, and not as missing.
+        let accepted = [OCI_IMAGE_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE, OCI_IMAGE_INDEX_MEDIA_TYPE].join(", ");
+        let response = self.send(&self.manifest_path(), |client, url| client.get(url).header(ACCEPT, &accepted))?;
+        http::body(response, MAX_JSON_BYTES)
+    }
+
+    pub(super) fn blob(&mut self, digest: &str) -> Result<Vec<u8>, Cause> {
+        http::body(self.send(&format!("blobs/{digest}"), Client::get)?, MAX_COMPONENT_BYTES)
+    }
+
+    pub(super) fn put_blob(&mut self, blob: &Fetched) -> Result<(), Cause> {
+        let started = self.send("blobs/uploads/", |client, url| client.post(url).body(""))?;
+        let location = started.headers().get(LOCATION).and_then(|it| started.url().join(it.to_str().ok()?).ok());
+        let mut url = location.ok_or_else(|| Cause::Network("the registry gave no address to upload to".into()))?;
+        url.query_pairs_mut().append_pair("digest", &format!("sha256:{}", blob.sha256));
+        self.put(url.as_str(), "application/octet-stream", &blob.bytes)
+    }
+
+    pub(super) fn put_manifest(&mut self, manifest: &[u8]) -> Result<(), Cause> {
+        self.put(&self.manifest_path(), OCI_IMAGE_MEDIA_TYPE, manifest)
+    }
+
+    fn manifest_path(&self) -> String {
+        format!("manifests/{}", self.reference.digest().or(self.reference.tag()).unwrap_or("latest"))
+    }
+
+    fn put(&mut self, target: &str, media_type: &str, bytes: &[u8]) -> Result<(), Cause> {
+        let request = |client: &Client, url| {
+            client.put(url).header(CONTENT_TYPE, media_type).timeout(http::TRANSFER_TIMEOUT).body(bytes.to_vec())
+        };
+        self.send(target, request).map(drop)
+    }
+
+    /// Sends a request for `target`, a path in the repository or a whole URL, and logs in if the registry asks.
+    fn send(&mut self, target: &str, request: impl Fn(&Client, Url) -> RequestBuilder) -> Result<Response, Cause> {
+        let (client, base) = match &mut self.connection {
+            Some(connection) => connection,
+            none => none.insert(connect(self.reference)?),
+        };
+        let url = base.join(target).map_err(|error| Cause::Address(error.to_string()))?;
+        http::may_follow(base, &url).map_err(|refusal| Cause::Network(refusal.into()))?;
+
+        // Credentials are for the registry, not for the storage that it points to.
+        let is_registry = |url: &Url| url.origin() == base.origin();
+        let attempt = |login: &Login| {
+            let request = request(client, url.clone());
+            if is_registry(&url) { login.sign(request) } else { request }.send()
+        };
+        let mut response = attempt(&self.login)?;
+        if response.status() == StatusCode::UNAUTHORIZED && is_registry(response.url()) {
+            self.login.answer(client, &response)?;
+            response = attempt(&self.login)?;
+        }
+        if response.status().is_success() { Ok(response) } else { Err(refusal(response, &self.login)) }
+    }
+}
+
+/// As Docker does, tries TLS first even on this machine, and only there goes on without it.
+fn connect(reference: &Reference) -> Result<(Client, Url), Cause> {
+    let at = |scheme: &str| {
+        Url::parse(&format!("{scheme}://{}/v2/{}/", reference.resolve_registry(), reference.repository()))
+            .map_err(|error| Cause::Address(format!("is not a registry's reference: {error}")))
+    };
+    let secure = at("https")?;
+    let client = http::client(&secure)?;
+    let is_plain = http::is_loopback(&secure) && client.head(secure.clone()).send().is_err_and(|it| it.is_connect());
+    Ok((client, if is_plain { at("http")? } else { secure }))
+}
+
+pub(super) fn refusal(response: Response, login: &Login) -> Cause {
+    let status = response.status();
+    let said =
+        http::body(response, MAX_JSON_BYTES).ok().and_then(|body| serde_json::from_slice::<OciEnvelope>(&body).ok());
+    let first = said.and_then(|said| said.errors.into_iter().next());
+    let mut detail = first.map(|error| format!(": {}", quoted(&error.message))).unwrap_or_default();
+    if matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
+        detail = format!("{detail}; {}", login.advice());
+    }
+    Cause::Refused { status: status.as_u16(), detail }
+}
