@@ -99,7 +99,8 @@ impl Replicator {
         &self.prerequisites
     }
 
-    /// The claims that one pod needs, and last the pod. Each number gives a different name.
+    /// The claims that one pod needs, and last the pod. Each number gives a different name,
+    /// which may be that of a pod that the workload already has: pass over such a number.
     ///
     /// # Errors
     /// If an API server would refuse one of them.

@@ -23,7 +23,7 @@ pub fn read_objects(path: impl AsRef<Path>) -> Result<Vec<Document>, Error> {
 
 pub(crate) fn entries(path: &Path) -> Result<Vec<Entry>, Error> {
     if path == Path::new("-") {
-        return from_stream(&Origin::new("standard input"), io::stdin().lock());
+        return from_stream(&origin_of(path), io::stdin().lock());
     }
     if !path.is_dir() {
         return from_file(path);
@@ -44,8 +44,8 @@ pub(crate) fn entries(path: &Path) -> Result<Vec<Entry>, Error> {
     Ok(entries)
 }
 
-fn origin_of(path: &Path) -> Origin {
-    Origin::new(&path.to_string_lossy())
+pub(crate) fn origin_of(path: &Path) -> Origin {
+    if path == Path::new("-") { Origin::new("standard input") } else { Origin::new(&path.to_string_lossy()) }
 }
 
 fn from_file(path: &Path) -> Result<Vec<Entry>, Error> {

@@ -22,6 +22,7 @@ pub struct Input {
     wanted: BTreeSet<String>,
     runs_controllers: bool,
     entries: Vec<Entry>,
+    empty_sources: Vec<Origin>,
 }
 
 /// A cluster's state.
@@ -41,7 +42,8 @@ pub struct Manifests {
 impl Input {
     /// Keeps the kinds that are [always kept](KnownKind::is_always_kept), and these, named as in [`Object::kind`].
     pub fn new(wanted_kinds: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { wanted: wanted_kinds.into_iter().map(Into::into).collect(), runs_controllers: true, entries: Vec::new() }
+        let wanted = wanted_kinds.into_iter().map(Into::into).collect();
+        Self { wanted, runs_controllers: true, entries: Vec::new(), empty_sources: Vec::new() }
     }
 
     /// Makes no pods, claims or budget statuses: for the state of a live cluster, which has controllers of its own.
@@ -55,7 +57,7 @@ impl Input {
     /// # Errors
     /// If something cannot be read, or holds anything but Kubernetes objects. Nothing is then added.
     pub fn read_path(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
-        self.entries.append(&mut files::entries(path.as_ref())?);
+        self.append(files::origin_of(path.as_ref()), files::entries(path.as_ref())?);
         Ok(())
     }
 
@@ -64,8 +66,13 @@ impl Input {
     /// # Errors
     /// As [`Self::read_path`].
     pub fn read_bytes(&mut self, name: &str, bytes: &[u8]) -> Result<(), Error> {
-        self.entries.append(&mut listing::from_bytes(&Origin::new(name), bytes)?);
+        self.append(Origin::new(name), listing::from_bytes(&Origin::new(name), bytes)?);
         Ok(())
+    }
+
+    fn append(&mut self, source: Origin, entries: Vec<Entry>) {
+        self.empty_sources.extend(entries.is_empty().then_some(source));
+        self.entries.extend(entries);
     }
 
     /// Adds an object or a list.
@@ -83,6 +90,9 @@ impl Input {
     /// The first thing that an API server would refuse, or that passes one of the [`limits`](crate::limits).
     pub fn finish(self) -> Result<Manifests, Error> {
         let mut admission = Admission::default();
+        for source in &self.empty_sources {
+            admission.warnings.add(source, "nothing was read", "it holds no objects");
+        }
         let mut passed_over = BTreeMap::new();
         let runs_controllers = self.runs_controllers;
         let entries = self.sift(&mut admission, &mut passed_over)?;

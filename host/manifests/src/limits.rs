@@ -6,10 +6,10 @@ pub const MAX_BYTES: u64 = 1 << 30;
 /// How deeply lists and mappings nest.
 pub const MAX_DEPTH: usize = 64;
 
-/// The keys and values that a file's YAML aliases may add to it, beyond one for each byte of the file.
-pub const MAX_ALIASED_VALUES: usize = 500_000;
+/// The keys and values that YAML aliases may add to a document.
+pub const MAX_ALIASED_VALUES: usize = 400_000;
 
-/// The bytes of text that a file's YAML aliases may add to it, beyond four for each byte of the file.
+/// The bytes of text that a file's YAML aliases may add to it, beyond the file's own size.
 pub const MAX_ALIASED_BYTES: usize = 32 << 20;
 
 /// The objects made from all workloads together, or by one request for copies.

@@ -35,14 +35,13 @@ pub(super) fn outlines(origin: &Origin, text: &str) -> Result<Vec<Outline<'stati
     Ok(documents.into_iter().map(outline).collect())
 }
 
-/// The library's budgets suit a configuration file. These grow with the text, so that only aliases can pass them.
+/// The library's budgets suit a configuration file. Only anchors and aliases can pass these.
 fn options(bytes: usize) -> Options {
-    let aliased = bytes.saturating_add(MAX_ALIASED_VALUES);
     let mut budget = Budget::default();
     budget.max_depth = MAX_DEPTH;
-    budget.max_events = bytes.saturating_mul(3).saturating_add(aliased);
-    budget.max_recorded_anchor_events = budget.max_events;
-    budget.max_total_scalar_bytes = bytes.saturating_mul(5).saturating_add(MAX_ALIASED_BYTES);
+    budget.max_events = bytes.saturating_mul(3).saturating_add(MAX_ALIASED_VALUES);
+    budget.max_recorded_anchor_events = 2 * MAX_ALIASED_VALUES;
+    budget.max_total_scalar_bytes = bytes.saturating_mul(2).saturating_add(MAX_ALIASED_BYTES);
     budget.max_recorded_anchor_bytes = budget.max_total_scalar_bytes;
     budget.max_nodes = usize::MAX;
     budget.max_documents = usize::MAX;
@@ -53,7 +52,7 @@ fn options(bytes: usize) -> Options {
 
     let mut options = Options::default();
     options.budget = Some(budget);
-    options.alias_limits.max_total_replayed_events = aliased;
+    options.alias_limits.max_total_replayed_events = MAX_ALIASED_VALUES;
     options.duplicate_keys = DuplicateKeyPolicy::PassThrough;
     options.legacy_octal_numbers = true;
     // An unquoted commit such as 123e4567 overflows a float, and kubectl then takes it as text. We get `.inf`.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use k8s_openapi::jiff::Timestamp;
 use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, Expected, MapAccess, SeqAccess, Unexpected, Visitor};
 use serde_json::{Map, Value};
@@ -89,6 +90,13 @@ impl<'a> Walker<'a> {
         Ok(())
     }
 
+    /// In UTC and whole seconds, so that times have one spelling and compare as text.
+    fn mend_time(&mut self) {
+        if let Some(time) = self.value.as_str().and_then(|text| text.parse::<Timestamp>().ok()) {
+            *self.value = format!("{time:.0}").into();
+        }
+    }
+
     /// Drops nulls and unknown fields, as an API server does.
     fn prune(&mut self, known: &[&str]) {
         let Value::Object(fields) = self.value else { return };
@@ -172,6 +180,9 @@ impl<'de> Deserializer<'de> for Walker<'_> {
         if name == "Quantity" {
             self.mend_quantity()?;
             return visitor.visit_str("");
+        }
+        if name == "Time" {
+            self.mend_time();
         }
         visitor.visit_newtype_struct(self)
     }

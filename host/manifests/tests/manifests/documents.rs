@@ -87,7 +87,8 @@ fn nesting_is_limited_in_both_formats() {
 #[test]
 fn alias_bombs_are_refused() {
     let level = |n: usize| format!("l{}: &l{} [{}]\n", n + 1, n + 1, format!("*l{n},").repeat(9));
-    for seed in ["lol".into(), "x".repeat(1 << 20)] {
+    // A large file earns no more room for its aliases.
+    for seed in ["lol".into(), "x".repeat(1 << 20), format!("{{a: 1}} # {}", "x".repeat(20 << 20))] {
         let bomb = format!("l0: &l0 {seed}\n{}", (0..12).map(level).collect::<String>());
         assert_refused(&bomb, "aliases expand past the limit");
     }
@@ -97,8 +98,8 @@ fn alias_bombs_are_refused() {
 fn large_files_pass_the_yaml_librarys_default_budgets() {
     let documents: String = (0..2000).map(|n| node(&format!("n{n}"), "")).collect();
     assert_eq!(keys(&try_load(&documents).unwrap(), "nodes").len(), 2000);
-    let merges = format!("base: &b {{a: 1}}\nv:\n{}", "- <<: *b\n".repeat(70_000));
-    assert_eq!(parse(merges.as_bytes())[0]["v"][69_999]["a"], 1);
+    let merges = format!("base: &b {{a: 1}}\nv:\n{}", "- <<: *b\n".repeat(60_000));
+    assert_eq!(parse(merges.as_bytes())[0]["v"][59_999]["a"], 1);
 }
 
 fn any_value() -> impl Strategy<Value = Value> {

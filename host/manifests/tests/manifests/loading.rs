@@ -113,6 +113,7 @@ fn slips_get_one_warning_each() {
         (vec![object("Node", "a", "status: {capacity: {cpu: 1}}")], "status.capacity.pods: is missing"),
         (vec![node("a, labels: {worker: null}", "")], "metadata.labels.worker: has no value, and is taken as empty"),
         (vec![node("a, labels: {commit: 12e4567}", "")], "\"commit\" reads as an infinite number; put it in quotes"),
+        (vec!["# nothing".into()], "f.yaml: nothing was read: it holds no objects"),
         (vec![pod("a", ""), pod("a", "")], "line 2: Pod default/a: is given twice, and counts once"),
         (vec![pod("a, resourceVersion: '1'", "tolerations: [{key: k, operator: Gt}]")], "\"Gt\" is not one of"),
         (
@@ -193,6 +194,14 @@ fn numbers_become_quantities_and_nulls_go() {
     let pod = &values(&manifests, "pods")[0];
     assert_eq!(pod["spec"]["containers"][0]["resources"], json!({"requests": {"cpu": "0.5", "memory": "1000.0"}}));
     assert!(!pod.to_string().contains("null"));
+}
+
+#[test]
+fn times_have_one_spelling() {
+    for time in ["2025-01-01T00:00:00Z", "2025-01-01 05:30:00.25+0530", "2024-12-31t19:00:00-05:00"] {
+        let manifests = load(&[pod(&format!("a, creationTimestamp: '{time}'"), "")]);
+        assert_eq!(values(&manifests, "pods")[0]["metadata"]["creationTimestamp"], "2025-01-01T00:00:00Z");
+    }
 }
 
 #[test]
