@@ -3,28 +3,27 @@
 //! An interpreter's toolchain wants the world before it runs the plugin's code, and only running that code tells which
 //! points it serves. So such a plugin is built for every point, reports its own on the way, and is narrowed afterwards.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
 use wasm_encoder::{Component, ComponentExportKind, ComponentInstanceSection, RawSection};
 use wasmparser::{BinaryReader, ComponentExportSectionReader, Validator};
 
-use crate::Error;
+use crate::{Error, component};
 
 const CONTRACT: &str = "wasched:scheduler/";
 const EXPORT_SECTION: u8 = wasm_encoder::ComponentSectionId::Export as u8;
 
 /// The component in `file`, with `lifecycle` and the interfaces that `report` names, between spaces, as its only ones.
 pub(crate) fn to_points(file: &Path, report: &str) -> Result<Vec<u8>, Error> {
-    if report.trim().is_empty() {
-        return Err(Error::NotAPlugin("the plugin serves no extension point: give it a method such as `score`".into()));
-    }
+    let interfaces: BTreeSet<String> = report.split_whitespace().chain(["lifecycle"]).map(String::from).collect();
+    component::require_a_point(&interfaces, "give its class a method such as `score`")?;
     let serves = |export: &str| {
         let interface = export.strip_prefix(CONTRACT).and_then(|versioned| versioned.split('@').next());
-        report.split_whitespace().chain(["lifecycle"]).any(|point| Some(point) == interface)
+        interface.is_some_and(|interface| interfaces.contains(interface))
     };
-    keep_exports(&fs::read(file).map_err(Error::at(file))?, serves)
-        .map_err(|error| Error::NotAPlugin(format!("cannot choose the component's exports: {error}")))
+    keep_exports(&fs::read(file).map_err(Error::at(file))?, serves).map_err(component::failed)
 }
 
 /// Both toolchains give each export a section of its own, and export nothing but instances.

@@ -22,13 +22,17 @@ pub(super) static RECIPE: Recipe = Recipe {
 
 const COMPONENTIZE: Tool = Tool { program: "componentize-py", install: "pip install componentize-py==0.25.1" };
 
+/// The module that componentize-py imports. Python would otherwise leave its caches in the project.
+const ENTRY: &str = "import sys; sys.dont_write_bytecode = True; from wasched._component import *";
+
 fn build(project: &Project, scratch: &Path) -> Result<Vec<u8>, Error> {
     let (sdk, wit) = (project.resolve("sdk/src")?, project.resolve("sdk/wit")?);
     let (component, report) = (scratch.join("plugin.wasm"), scratch.join("points"));
+    fs::write(scratch.join("wasched_entry.py"), ENTRY).map_err(Error::at(scratch))?;
     COMPONENTIZE.run(|command| {
         command.current_dir(&project.dir).arg("--quiet").arg("--wit-path").arg(wit).args(["--world", "plugin"]);
-        command.args(["componentize", "wasched_component", "--output"]).arg(&component);
-        // `wasched_component.py` writes its report in the first of these.
+        command.args(["componentize", "wasched_entry", "--output"]).arg(&component);
+        // The SDK's `_component.py` writes its report in the first of these.
         for folder in [scratch, &sdk, &project.dir] {
             command.arg("--python-path").arg(folder);
         }

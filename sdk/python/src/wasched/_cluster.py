@@ -8,7 +8,7 @@ from typing import Any, TypeVar, overload
 
 from wit_world.imports import nodes, pods
 
-from . import _json
+from . import _codec
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ class Document:
 
         `kind` is a dataclass or an annotation such as `dict[str, str]`. Without it the result is plain JSON data.
         """
-        return _json.loads(self._json_at(pointer), kind, pointer)
+        return _codec.loads(self._json_at(pointer), kind, pointer)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar, cast
 
 from wit_world.imports import cycle_state
 
-from . import _json
+from . import _codec
 from ._status import Error
 
 T = TypeVar("T")
@@ -23,7 +23,7 @@ class Key(Generic[T]):
     kind: type[T]
 
     def _decode(self, data: bytes | None) -> T | None:
-        return cast("T | None", _json.loads(data, self.kind, self.name))
+        return cast("T | None", _codec.loads(data, self.kind, self.name))
 
 
 class Cycle:
@@ -45,7 +45,7 @@ class Cycle:
 
     def set(self, key: Key[T], value: T) -> None:
         """Sets the value under a key."""
-        cycle_state.set(key.name, _json.dumps(value).encode())
+        cycle_state.set(key.name, _codec.dumps(value).encode())
 
     def remove(self, key: Key[T]) -> None:
         """Removes the value under a key."""

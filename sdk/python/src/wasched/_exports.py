@@ -15,7 +15,7 @@ from wit_world.exports.filter import Verdicts
 from wit_world.exports.pre_filter import PreFilterAnswer
 from wit_world.imports import types as wit
 
-from . import _json, host
+from . import _codec, host
 from ._changes import Change
 from ._cluster import Node, Nodes, Pod
 from ._cycle import Cycle
@@ -123,7 +123,7 @@ class Exports:
 
     def init(self, arguments: str) -> None:
         try:
-            Exports.plugin = _json.convert(json.loads(arguments), Exports.kind, "", strict=True)
+            Exports.plugin = _codec.convert(json.loads(arguments), Exports.kind, "", strict=True)
         except (ValueError, Status) as error:
             raise Err(str(error)) from None
         except Exception as error:

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from wit_world.imports import objects as _objects
 
-from . import _json, host
+from . import _codec, host
 from ._cluster import Document
 
 _T = TypeVar("_T")
@@ -52,7 +52,7 @@ class Mirror(Generic[_T]):
                 try:
                     if (found := Object(self._kind, key).field("", self._decoded_as)) is not None:
                         self._objects[key] = found
-                except _json.Mismatch as problem:
+                except _codec.Mismatch as problem:
                     host.warning(f"leaving out {key} of {self._kind}: {problem}")
             if not page.more:
                 return self._objects

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from wit_world.imports import store as _store
 
-from . import _json
+from . import _codec
 from ._cycle import Key
 
 _T = TypeVar("_T")
@@ -20,7 +20,7 @@ def get(key: Key[_T]) -> _T | None:
 
 def set(key: Key[_T], value: _T) -> None:
     """Sets the value under a key. Passing the store's quota is a fault."""
-    _store.set(key.name, _json.dumps(value).encode())
+    _store.set(key.name, _codec.dumps(value).encode())
 
 
 def remove(key: Key[_T]) -> None:

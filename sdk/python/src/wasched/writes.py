@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from wit_world.imports import writes as _writes
 
-from . import _json
+from . import _codec
 from ._cluster import Node, Pod
 
 
@@ -59,7 +59,7 @@ def patch(kind: str, key: str, merge_patch: Mapping[str, object]) -> Ticket:
 
     End `kind` with `/status` to patch the status. A `metadata.resourceVersion` in the patch makes it conditional.
     """
-    return Ticket(_writes.patch(kind, key, _json.dumps(dict(merge_patch))))
+    return Ticket(_writes.patch(kind, key, _codec.dumps(dict(merge_patch))))
 
 
 def assume(kind: str, key: str, merge_patch: Mapping[str, object]) -> None:
@@ -67,4 +67,4 @@ def assume(kind: str, key: str, merge_patch: Mapping[str, object]) -> None:
 
     From reserve on; needs the kind, or its `/status`, under `write`.
     """
-    _writes.assume(kind, key, _json.dumps(dict(merge_patch)))
+    _writes.assume(kind, key, _codec.dumps(dict(merge_patch)))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 sys.path.append(str(Path(__file__).parents[1] / "src" / "wasched"))
-import _json as codec
+import _codec as codec
 
 
 class Mode(Enum):

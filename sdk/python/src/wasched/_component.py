@@ -3,16 +3,11 @@
 It loads the plugin, and tells the build which interfaces the component is to keep.
 """
 
-import sys
-
-# The build must leave nothing in the project.
-sys.dont_write_bytecode = True
-
 import importlib
 import inspect
 
-from wasched import Plugin
-from wasched._exports import Exports
+from ._exports import Exports
+from ._plugin import Plugin
 
 # The first folder of the import path, which is the build's own.
 _REPORT = "/0/points"
