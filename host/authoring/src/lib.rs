@@ -6,6 +6,7 @@
 mod component;
 mod error;
 mod languages;
+mod narrow;
 mod project;
 mod scaffold;
 mod tool;

@@ -51,6 +51,8 @@ fn render(folder: &'static Dir<'static>, root: &Path, name: &str, files: &mut Ve
     for entry in folder.entries() {
         let path = root.join(entry.path());
         match entry {
+            // Python leaves these in the checkout from which we were built.
+            DirEntry::Dir(_) if path.ends_with("__pycache__") => {}
             DirEntry::Dir(inner) => render(inner, root, name, files),
             DirEntry::File(file) if path.extension() == Some(TEMPLATE_EXTENSION.as_ref()) => {
                 let text = String::from_utf8_lossy(file.contents()).replace("{{name}}", name);

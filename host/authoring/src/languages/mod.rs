@@ -8,6 +8,10 @@ use include_dir::Dir;
 
 use crate::{Error, Project};
 
+mod c;
+mod go;
+mod js;
+mod python;
 mod rust;
 
 /// A language that has an SDK.
@@ -16,6 +20,14 @@ mod rust;
 pub enum Language {
     /// Built with cargo.
     Rust,
+    /// Built with the standard Go compiler.
+    Go,
+    /// Built with componentize-py.
+    Python,
+    /// JavaScript or TypeScript, built with jco.
+    Js,
+    /// Built with `zig cc`.
+    C,
 }
 
 /// How to start and build a plugin in one language.
@@ -34,11 +46,15 @@ pub(crate) struct Recipe {
 
 impl Language {
     /// Every language.
-    pub const ALL: &[Self] = &[Self::Rust];
+    pub const ALL: &[Self] = &[Self::Rust, Self::Go, Self::Python, Self::Js, Self::C];
 
     pub(crate) fn recipe(self) -> &'static Recipe {
         match self {
             Self::Rust => &rust::RECIPE,
+            Self::Go => &go::RECIPE,
+            Self::Python => &python::RECIPE,
+            Self::Js => &js::RECIPE,
+            Self::C => &c::RECIPE,
         }
     }
 

@@ -1,0 +1,7 @@
+module example.com/gpu-packing
+
+go 1.26
+
+require wasched v0.1.0
+
+replace wasched => ../../../sdk/go/wasched

@@ -1,0 +1,34 @@
+cases:
+  - name: the last whole node is kept for a large job
+    files: [clusters/mixed.yaml]
+    expect:
+      - pod: one-gpu
+        feasible: [in-use, small]
+        rejected: {whole: node(s) were kept free for large GPU jobs}
+      - pod: four-gpus
+        result: unschedulable
+      - pod: eight-gpus
+        feasible: [whole]
+        result: scheduled
+
+  - name: small jobs go to the fullest node, and to a whole one last
+    args: {keepFree: 0}
+    files: [clusters/mixed.yaml]
+    expect:
+      - pod: one-gpu
+        scores: {in-use: 87, small: 75, whole: 0}
+      - pod: four-gpus
+        feasible: [whole]
+
+  - name: a pod without GPUs may go anywhere, but strands as few as it can
+    files: [clusters/mixed.yaml]
+    expect:
+      - pod: web
+        scores: {no-gpus: 100, in-use: 81, small: 50, whole: 0}
+
+  - name: what counts as large is an argument
+    args: {large: 4}
+    files: [clusters/mixed.yaml]
+    expect:
+      - pod: four-gpus
+        feasible: [whole]

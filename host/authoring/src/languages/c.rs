@@ -1,0 +1,72 @@
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use include_dir::include_dir;
+use wasmparser::{Parser, Payload};
+
+use super::Recipe;
+use crate::scaffold::WIT;
+use crate::tool::Tool;
+use crate::{Error, Project, component};
+
+pub(super) static RECIPE: Recipe = Recipe {
+    name: "c",
+    marker: "compile_flags.txt",
+    files: &[
+        ("", &include_dir!("$CARGO_MANIFEST_DIR/assets/c-template")),
+        ("sdk", &include_dir!("$CARGO_MANIFEST_DIR/assets/c-sdk")),
+        ("sdk/wit", &WIT),
+    ],
+    ignored: &[],
+    build,
+};
+
+const ZIG: Tool = Tool { program: "zig", install: "pip install ziglang" };
+
+/// PyPI's package has the program under this name.
+const ZIG_FROM_PYPI: Tool = Tool { program: "python-zig", ..ZIG };
+
+/// The project's own flags come later, and so prevail. The stack would be 16 MiB, and function names stay for backtraces.
+const FLAGS: &[&str] =
+    &["-target", "wasm32-wasi", "-mexec-model=reactor", "-O2", "-Wl,-z,stack-size=262144", "-Wl,--strip-debug"];
+
+fn build(project: &Project, scratch: &Path) -> Result<Vec<u8>, Error> {
+    let file = scratch.join("plugin.wasm");
+    let sources = [sources(&project.dir)?, sources(&project.dir.join("sdk"))?].concat();
+    let compile = |zig: &Tool| {
+        zig.run(|zig| {
+            zig.current_dir(&project.dir).arg("cc").args(FLAGS).arg("@compile_flags.txt");
+            zig.args(&sources).arg("-o").arg(&file)
+        })
+    };
+    match compile(&ZIG) {
+        Err(missing @ Error::MissingTool { .. }) => match compile(&ZIG_FROM_PYPI) {
+            Err(Error::MissingTool { .. }) => Err(missing),
+            compiled => compiled,
+        },
+        compiled => compiled,
+    }?;
+    let module = fs::read(&file).map_err(Error::at(&file))?;
+    let interfaces = exported_interfaces(&module).map_err(component::failed)?;
+    component::require_a_point(&interfaces, "use a macro of sdk/wasched_points.h, such as `WASCHED_SCORE`")?;
+    component::with_exports(module, &interfaces)
+}
+
+/// In order, so that a build is reproducible.
+fn sources(dir: &Path) -> Result<Vec<PathBuf>, Error> {
+    let list = || fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<io::Result<BTreeSet<_>>>();
+    Ok(list().map_err(Error::at(dir))?.into_iter().filter(|path| path.extension() == Some("c".as_ref())).collect())
+}
+
+fn exported_interfaces(module: &[u8]) -> wasmparser::Result<BTreeSet<String>> {
+    let mut interfaces = BTreeSet::new();
+    for payload in Parser::new(0).parse_all(module) {
+        let Payload::ExportSection(exports) = payload? else { continue };
+        for export in exports {
+            let versioned = export?.name.strip_prefix("wasched:scheduler/");
+            interfaces.extend(versioned.and_then(|name| name.split('@').next()).map(String::from));
+        }
+    }
+    Ok(interfaces)
+}

@@ -1,0 +1,267 @@
+// Write plugins for the wasched Kubernetes scheduler. The files in wit/ have the full rules of each function.
+//
+// A plugin is one function for each extension point that it serves, exported with a macro of wasched_points.h.
+//
+// Whatever this header returns lives until the current call from the host ends, and is never freed by the plugin.
+// Strings are UTF-8 and end with a NUL. After a trap the host starts a new instance, so globals are only a cache:
+// what must last goes in the store, and what belongs to one attempt in the cycle state.
+
+#ifndef WASCHED_H
+#define WASCHED_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define WASCHED_MAX_SCORE 100
+
+// A node: small enough to index an array, and given out again after the node is deleted.
+typedef uint32_t wasched_node;
+// A pod that is pending or holds room on a node. Reading one that has since been deleted is a fault.
+typedef uint32_t wasched_pod;
+// A duration, or a time since the Unix epoch.
+typedef uint64_t wasched_millis;
+// Points to a JSON value, for the functions of wasched_json.h. NULL means that there is none.
+typedef const char *wasched_json;
+
+#define WASCHED_LIST(item) struct { const item *at; size_t len; }
+
+typedef WASCHED_LIST(char) wasched_text;
+typedef WASCHED_LIST(wasched_text) wasched_texts;
+typedef WASCHED_LIST(wasched_node) wasched_nodes;
+typedef WASCHED_LIST(wasched_pod) wasched_pods;
+
+typedef struct { wasched_text key, value; } wasched_label;
+typedef WASCHED_LIST(wasched_label) wasched_labels;
+
+// Memory
+
+// Zeroed memory that lives until the current call ends. Running out is a trap.
+void *wasched_alloc(size_t count, size_t size);
+// As sprintf, into such memory.
+__attribute__((format(printf, 1, 2))) const char *wasched_format(const char *format, ...);
+// A long loop can give back, with wasched_release, all that it was given since wasched_mark.
+void *wasched_mark(void);
+void wasched_release(void *mark);
+
+// Statuses
+
+typedef enum {
+  WASCHED_SUCCESS,
+  // The plugin could not tell. The attempt ends, and the pod is retried after its backoff.
+  WASCHED_ERROR,
+  // The pod does not fit, though evicting others might change that.
+  WASCHED_UNSCHEDULABLE,
+  // The pod does not fit, and no eviction would help.
+  WASCHED_UNRESOLVABLE,
+  // Not yet.
+  WASCHED_WAIT,
+  // The plugin has nothing to do for this pod.
+  WASCHED_SKIP,
+  // The pod must wait for something that is under way, and is then retried without backoff.
+  WASCHED_PENDING,
+} wasched_code;
+
+typedef struct {
+  wasched_code code;
+  // The words that users see, or NULL.
+  const char *reason;
+  // With WASCHED_WAIT, for how long.
+  wasched_millis timeout;
+} wasched_status;
+
+static inline wasched_status wasched_success(void) { return (wasched_status){WASCHED_SUCCESS, NULL, 0}; }
+static inline wasched_status wasched_skip(void) { return (wasched_status){WASCHED_SKIP, NULL, 0}; }
+static inline wasched_status wasched_wait(wasched_millis time) { return (wasched_status){WASCHED_WAIT, NULL, time}; }
+static inline wasched_status wasched_error(const char *why) { return (wasched_status){WASCHED_ERROR, why, 0}; }
+static inline wasched_status wasched_pending(const char *why) { return (wasched_status){WASCHED_PENDING, why, 0}; }
+static inline wasched_status wasched_unschedulable(const char *why) {
+  return (wasched_status){WASCHED_UNSCHEDULABLE, why, 0};
+}
+static inline wasched_status wasched_unresolvable(const char *why) {
+  return (wasched_status){WASCHED_UNRESOLVABLE, why, 0};
+}
+
+// The host
+
+typedef enum { WASCHED_LOG_DEBUG, WASCHED_LOG_INFO, WASCHED_LOG_WARNING, WASCHED_LOG_ERROR } wasched_level;
+
+const char *wasched_plugin_name(void);
+const char *wasched_profile_name(void);
+// In a simulation the time is virtual, and random numbers follow from the seed.
+wasched_millis wasched_now(void);
+uint64_t wasched_random(void);
+// If the call then traps, its last error is reported with the trap.
+void wasched_log(wasched_level level, const char *message);
+
+// Nodes
+
+// Stands for one label value, while wasched_nodes_revision stays the same. 0 is "no such label".
+typedef uint32_t wasched_symbol;
+// Stands for one list of taints, likewise. 0 is the empty list.
+typedef uint32_t wasched_taint_set;
+
+typedef struct { wasched_text key, value, effect; } wasched_taint;
+typedef WASCHED_LIST(wasched_taint) wasched_taints;
+
+// Columns: one call to the host, with a value for each node in order. Amounts are in millicores for "cpu", and in
+// whole units otherwise.
+const int64_t *wasched_nodes_allocatable(wasched_nodes nodes, const char *resource);
+const int64_t *wasched_nodes_requested(wasched_nodes nodes, const char *resource);
+// With 100 millicores and 200 MiB for containers that name none.
+const int64_t *wasched_nodes_nonzero_requested(wasched_nodes nodes, const char *resource);
+const wasched_symbol *wasched_nodes_label(wasched_nodes nodes, const char *key);
+const wasched_taint_set *wasched_nodes_taint_sets(wasched_nodes nodes);
+const bool *wasched_nodes_unschedulable(wasched_nodes nodes);
+const int64_t *wasched_nodes_image_size(wasched_nodes nodes, const char *image);
+
+// The symbol to compare a column with. If no node has this text as a label value, it equals no node's.
+wasched_symbol wasched_symbol_of(const char *text);
+// NULL for 0, and for a text that no node has.
+const char *wasched_symbol_text(wasched_symbol symbol);
+wasched_taints wasched_taints_of(wasched_taint_set set);
+uint32_t wasched_image_holders(const char *image);
+
+wasched_nodes wasched_nodes_all(void);
+uint32_t wasched_nodes_count(void);
+// Rises whenever a node is added or deleted, or its labels or taints change.
+uint64_t wasched_nodes_revision(void);
+
+bool wasched_node_find(const char *name, wasched_node *node);
+const char *wasched_node_name(wasched_node node);
+wasched_labels wasched_node_labels(wasched_node node);
+// The JSON at a pointer such as "/metadata/annotations".
+wasched_json wasched_node_field(wasched_node node, const char *pointer);
+// The pods that hold room on it, bound or reserved.
+wasched_pods wasched_node_pods(wasched_node node);
+
+// Pods
+
+typedef struct { wasched_text resource; int64_t value; } wasched_amount;
+typedef WASCHED_LIST(wasched_amount) wasched_amounts;
+typedef struct { wasched_text address, protocol; uint16_t port; } wasched_host_port;
+typedef WASCHED_LIST(wasched_host_port) wasched_host_ports;
+
+// The key is "namespace/name".
+bool wasched_pod_find(const char *key, wasched_pod *pod);
+const char *wasched_pod_name(wasched_pod pod);
+const char *wasched_pod_namespace(wasched_pod pod);
+const char *wasched_pod_uid(wasched_pod pod);
+// NULL if it has no such label.
+const char *wasched_pod_label(wasched_pod pod, const char *key);
+wasched_labels wasched_pod_labels(wasched_pod pod);
+int32_t wasched_pod_priority(wasched_pod pod);
+bool wasched_pod_node(wasched_pod pod, wasched_node *node);
+wasched_json wasched_pod_field(wasched_pod pod, const char *pointer);
+wasched_amounts wasched_pod_requests(wasched_pod pod);
+wasched_amounts wasched_pod_nonzero_requests(wasched_pod pod);
+wasched_texts wasched_pod_images(wasched_pod pod);
+wasched_host_ports wasched_pod_host_ports(wasched_pod pod);
+// One resource's amount, or 0.
+int64_t wasched_amount_of(wasched_amounts amounts, const char *resource);
+
+// A page of a change feed. Cursor 0 replays from nothing; after `reset`, forget everything.
+typedef struct { wasched_pod pod; bool placed; wasched_node node; } wasched_placement;
+typedef struct {
+  bool reset;
+  WASCHED_LIST(wasched_placement) changed;
+  wasched_pods removed;
+  uint64_t cursor;
+  bool more;
+} wasched_pod_page;
+
+wasched_pod_page wasched_pod_changes(uint64_t cursor);
+
+// Other objects. A kind is named as in RBAC, and any but "namespaces" needs the grant `read`.
+
+typedef struct { bool reset; wasched_texts keys; uint64_t cursor; bool more; } wasched_object_page;
+
+wasched_object_page wasched_object_changes(const char *kind, uint64_t cursor);
+wasched_json wasched_object_field(const char *kind, const char *key, const char *pointer);
+// Without what plugins have assumed.
+wasched_json wasched_object_stored_field(const char *kind, const char *key, const char *pointer);
+
+// During a queueing hint, the object that changed.
+wasched_json wasched_changed_before(const char *pointer);
+wasched_json wasched_changed_after(const char *pointer);
+
+// State. `at` is NULL if the key is not set, and otherwise aligned for any type. Values must hold no pointers.
+
+typedef WASCHED_LIST(void) wasched_bytes;
+
+// For one attempt to schedule one pod.
+wasched_bytes wasched_cycle_get(const char *key);
+// Returns the value's stamp, which differs for every set. A key that is not set has the stamp 0.
+uint64_t wasched_cycle_set(const char *key, const void *value, size_t size);
+uint64_t wasched_cycle_stamp(const char *key);
+void wasched_cycle_remove(const char *key);
+// Lets every plugin of the profile read a value. The other SDKs expect JSON there.
+void wasched_cycle_publish(const char *key);
+wasched_bytes wasched_cycle_get_published(const char *plugin, const char *key);
+
+// For this plugin in this profile. It outlives a trap and a swap, but not the scheduler's process.
+wasched_bytes wasched_store_get(const char *key);
+void wasched_store_set(const char *key, const void *value, size_t size);
+void wasched_store_remove(const char *key);
+wasched_texts wasched_store_keys(const char *prefix);
+
+// The handle. Changes take effect when the current call returns.
+
+// These need the grant `waitingPods`. The plugin to allow for is usually wasched_plugin_name().
+wasched_pods wasched_waiting_pods(void);
+wasched_texts wasched_pending_plugins(wasched_pod pod);
+void wasched_allow(wasched_pod pod, const char *plugin);
+void wasched_reject(wasched_pod pod, const char *message);
+
+// Needs the grant `activate`.
+void wasched_activate(wasched_pods pods);
+
+bool wasched_nomination(wasched_pod pod, wasched_node *node);
+wasched_pods wasched_nominated_pods(wasched_node node);
+// NULL clears the nomination. Needs the grant `nominate`.
+void wasched_nominate(wasched_pod pod, const wasched_node *node);
+
+// In post-filter. A status from the host has its reasons joined by commas.
+wasched_nodes wasched_rejected_nodes(wasched_code code);
+bool wasched_rejection(wasched_node node, const char **plugin, wasched_status *status);
+// In post-filter, runs the profile's filters on a node with pods taken off and put on. Needs the grant `whatIf`.
+wasched_status wasched_what_if(wasched_node node, wasched_pods removed, wasched_pods added);
+
+typedef struct { wasched_node node; wasched_pods victims; uint32_t budget_violations; } wasched_candidate;
+typedef WASCHED_LIST(wasched_candidate) wasched_candidates;
+
+// In post-filter, replaces the candidates with what the HTTP extenders leave of them. Needs the grant `extenders`.
+wasched_status wasched_review_preemption(wasched_candidates *candidates);
+
+typedef struct {
+  bool warning;
+  const char *reason, *action, *note;
+  // Another pod that had a part in it, or NULL.
+  const wasched_pod *related;
+} wasched_event;
+
+// Needs the grant `events`.
+void wasched_emit(wasched_pod pod, wasched_event event);
+
+// Writes. Each is queued when the current call returns, and needs its kind under the grant `write`.
+
+typedef uint64_t wasched_ticket;
+typedef enum {
+  WASCHED_WRITE_PENDING,
+  WASCHED_WRITE_DONE,
+  WASCHED_WRITE_CONFLICT,
+  WASCHED_WRITE_NOT_FOUND,
+  WASCHED_WRITE_FAILED,
+} wasched_outcome;
+
+wasched_ticket wasched_bind_pod(wasched_pod pod, wasched_node node);
+wasched_ticket wasched_evict(wasched_pod pod, const char *reason, const char *message);
+wasched_ticket wasched_patch(const char *kind, const char *key, const char *merge_patch);
+void wasched_assume(const char *kind, const char *key, const char *merge_patch);
+// Unless `detail` is NULL, it gets a patched object's JSON, the message of a conflict or a failure, or else NULL.
+wasched_outcome wasched_poll(wasched_ticket ticket, const char **detail);
+
+#include "wasched_json.h"
+#include "wasched_points.h"
+
+#endif

@@ -1,0 +1,1 @@
+// With an assembly file in the package, Go accepts functions without bodies on every platform, so editors work.

@@ -1,0 +1,73 @@
+package wasched
+
+import (
+	"structs"
+
+	"wasched/internal/abi"
+)
+
+// Kind is a kind of object other than nodes and pods, custom resources included. It is named as in RBAC, by plural and
+// group: "storageclasses.storage.k8s.io". Any but "namespaces" needs the grant `read`.
+//
+// A key is "namespace/name", or "name" for an object outside namespaces.
+type Kind string
+
+// Field decodes the part of an object at a JSON pointer, with what plugins have assumed laid over it. The empty
+// pointer is the whole object.
+func (k Kind) Field(key, pointer string, into any) (found bool, err error) {
+	return decodeField(ask3(objectsField, k, key, pointer), key+pointer, into)
+}
+
+// StoredField is as [Kind.Field], without assumptions: the object as the API server last showed it.
+func (k Kind) StoredField(key, pointer string, into any) (found bool, err error) {
+	return decodeField(ask3(objectsStoredField, k, key, pointer), key+pointer, into)
+}
+
+// Mirror is a decoded copy of every object of one kind, kept fresh by the change feed. Set only Kind.
+type Mirror[T any] struct {
+	Kind    Kind
+	cursor  uint64
+	objects map[string]*T
+}
+
+// Sync catches up with the cluster, and returns the objects by key, for reading only. It costs one call to the host
+// when nothing has changed. An object that does not decode is logged and left out.
+func (m *Mirror[T]) Sync() map[string]*T {
+	for more := true; more; {
+		page := ask2(objectsChanges, m.Kind, m.cursor)
+		m.cursor, more = page.cursor, page.more
+		if page.reset || m.objects == nil {
+			m.objects = map[string]*T{}
+		}
+		for _, key := range abi.Texts(page.keys) {
+			object := new(T)
+			found, err := m.Kind.Field(key, "", object)
+			if err != nil {
+				Warningf("leaving out one of %s: %v", m.Kind, err)
+			}
+			if found {
+				m.objects[key] = object
+			} else {
+				delete(m.objects, key)
+			}
+		}
+	}
+	return m.objects
+}
+
+type witObjectChanges struct {
+	_      structs.HostLayout
+	reset  bool
+	keys   abi.List[abi.String]
+	cursor uint64
+	more   bool
+}
+
+//go:wasmimport wasched:scheduler/objects@0.1.0 changes
+func objectsChanges(Kind, uint64, *witObjectChanges)
+
+//go:wasmimport wasched:scheduler/objects@0.1.0 field
+func objectsField(Kind, string, string, *maybeText)
+
+//go:wasmimport wasched:scheduler/objects@0.1.0 stored-field
+func objectsStoredField(Kind, string, string, *maybeText)

@@ -1,0 +1,183 @@
+package wasched
+
+import (
+	"structs"
+
+	"wasched/internal/abi"
+)
+
+// Pod is a pod that is pending or holds room on a node. Each method is a call to the host.
+//
+// Reading a pod that has since been deleted is a fault, so keep one across calls only beside a [PodFeed], or keep its
+// [Pod.Key].
+type Pod uint32
+
+// FindPod returns the pod with this key, "namespace/name".
+func FindPod(key string) (Pod, bool) { return liftID(ask(podsFind, key)) }
+
+// Key returns its "namespace/name".
+func (p Pod) Key() string { return p.Namespace() + "/" + p.Name() }
+
+// Name returns its name.
+func (p Pod) Name() string { return ask(podsName, p).Text() }
+
+// Namespace returns its namespace.
+func (p Pod) Namespace() string { return ask(podsNamespace, p).Text() }
+
+// UID returns its UID.
+func (p Pod) UID() string { return ask(podsUID, p).Text() }
+
+// Label returns its value for one label.
+func (p Pod) Label(key string) (value string, present bool) { return liftText(ask2(podsLabel, p, key)) }
+
+// Labels returns its labels.
+func (p Pod) Labels() map[string]string { return liftLabels(ask(podsLabels, p)) }
+
+// Priority returns its priority.
+func (p Pod) Priority() int32 { return podsPriority(p) }
+
+// Node returns the node on which it holds room, bound or reserved.
+func (p Pod) Node() (Node, bool) { return liftID(ask(podsNode, p)) }
+
+// Field decodes the part of the Pod at a JSON pointer, such as "/spec/tolerations". The empty pointer is the whole
+// object, which fits the Pod of k8s.io/api.
+func (p Pod) Field(pointer string, into any) (found bool, err error) {
+	return decodeField(ask2(podsField, p, pointer), pointer, into)
+}
+
+// Requests returns what it takes from its node, by Kubernetes' rules for init and sidecar containers, pod-level
+// resources, overhead and resizing. Amounts are in millicores for "cpu", and in whole units otherwise.
+func (p Pod) Requests() map[string]int64 { return liftAmounts(ask(podsRequests, p)) }
+
+// NonzeroRequests is as [Pod.Requests], with 100 millicores and 200 MiB for containers that name none.
+func (p Pod) NonzeroRequests() map[string]int64 { return liftAmounts(ask(podsNonzeroRequests, p)) }
+
+// Images returns the image of each init container and container, as written.
+func (p Pod) Images() []string { return abi.Texts(ask(podsImages, p)) }
+
+// HostPort is a port of its node that a pod occupies.
+type HostPort struct {
+	// Address is "0.0.0.0" if the pod names none.
+	Address string
+	// Protocol is "TCP", "UDP" or "SCTP".
+	Protocol string
+	Port     uint16
+}
+
+// HostPorts returns the host ports of its containers and sidecars.
+func (p Pod) HostPorts() []HostPort {
+	return abi.Lift(ask(podsHostPorts, p), func(port witHostPort) HostPort {
+		return HostPort{port.address.Text(), port.protocol.Text(), port.port}
+	})
+}
+
+// PodFeed is a place in the pods' change feed, for keeping an index. The zero value replays the cluster from nothing,
+// and a what-if never shows.
+type PodFeed struct{ cursor uint64 }
+
+// PodIndex is what a [PodFeed] keeps fresh.
+type PodIndex interface {
+	// Reset forgets everything: the feed starts again from nothing.
+	Reset()
+	// Update learns that a pod appeared, moved, or was edited other than in its status. While it is pending, placed
+	// is false and node means nothing.
+	Update(pod Pod, node Node, placed bool)
+	// Remove learns that a pod is gone and can no longer be read. It may never have been shown.
+	Remove(pod Pod)
+}
+
+// Sync tells the index what has changed since the last time.
+func (f *PodFeed) Sync(index PodIndex) {
+	for more := true; more; {
+		page := ask(podsChanges, f.cursor)
+		changed, removed := page.changed.Copy(), page.removed.Copy()
+		f.cursor, more = page.cursor, page.more
+		if page.reset {
+			index.Reset()
+		}
+		for _, pod := range removed {
+			index.Remove(pod)
+		}
+		for _, placement := range changed {
+			node, placed := liftID(placement.node)
+			index.Update(placement.pod, node, placed)
+		}
+	}
+}
+
+func liftAmounts(list abi.List[witAmount]) map[string]int64 {
+	amounts := map[string]int64{}
+	for _, amount := range list.Copy() {
+		amounts[amount.resource.Text()] = amount.value
+	}
+	return amounts
+}
+
+type witAmount struct {
+	_        structs.HostLayout
+	resource abi.String
+	value    int64
+}
+
+type witHostPort struct {
+	_                 structs.HostLayout
+	address, protocol abi.String
+	port              uint16
+}
+
+type witPlacement struct {
+	_    structs.HostLayout
+	pod  Pod
+	node abi.Option[Node]
+}
+
+type witPodChanges struct {
+	_       structs.HostLayout
+	reset   bool
+	changed abi.List[witPlacement]
+	removed abi.List[Pod]
+	cursor  uint64
+	more    bool
+}
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 changes
+func podsChanges(uint64, *witPodChanges)
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 find
+func podsFind(string, *abi.Option[Pod])
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 name
+func podsName(Pod, *abi.String)
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 namespace
+func podsNamespace(Pod, *abi.String)
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 uid
+func podsUID(Pod, *abi.String)
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 label
+func podsLabel(Pod, string, *maybeText)
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 labels
+func podsLabels(Pod, *witLabels)
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 priority
+func podsPriority(Pod) int32
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 node
+func podsNode(Pod, *abi.Option[Node])
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 field
+func podsField(Pod, string, *maybeText)
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 requests
+func podsRequests(Pod, *abi.List[witAmount])
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 nonzero-requests
+func podsNonzeroRequests(Pod, *abi.List[witAmount])
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 images
+func podsImages(Pod, *abi.List[abi.String])
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 host-ports
+func podsHostPorts(Pod, *abi.List[witHostPort])
