@@ -111,7 +111,7 @@ fn progress(result: Result<Progress>) -> wit::Progress {
 
 impl<P: DeserializeOwned + 'static> lifecycle::exports::wasched::scheduler::lifecycle::Guest for Exported<P> {
     fn init(arguments: String) -> Result<(), String> {
-        std::panic::set_hook(Box::new(|panic| host::error(panic)));
+        std::panic::set_hook(Box::new(|panic| host::error(panic.to_string().replacen(":\n", ": ", 1))));
         INSTANCE.set(Some((Box::new(from_arguments::<P>(&arguments)?), Cycle::new())));
         Ok(())
     }

@@ -26,7 +26,10 @@ impl Point {
     /// Every point, in the order in which a pod meets them.
     pub const ALL: [Self; 12] = {
         use Point::*;
-        [PreEnqueue, QueueSort, PreFilter, Filter, PostFilter, PreScore, Score, Reserve, Permit, PreBind, Bind, PostBind]
+        [
+            PreEnqueue, QueueSort, PreFilter, Filter, PostFilter, PreScore, Score, Reserve, Permit, PreBind, Bind,
+            PostBind,
+        ]
     };
 
     /// The point's name in a configuration, such as `preFilter`. [`Display`](fmt::Display) gives the one that

@@ -1,2 +1,0 @@
-//! Builds the plugins.
-fn main() {}

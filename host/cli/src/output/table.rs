@@ -1,0 +1,44 @@
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use comfy_table::{ColumnConstraint, ContentArrangement, presets};
+use wasched_core::text::printable;
+
+/// For output that goes to a file or a pipe.
+const PLAIN_WIDTH: u16 = 140;
+
+/// A table without borders, in which every cell is made safe for a terminal. The last column wraps.
+pub(crate) struct Table {
+    title: String,
+    inner: comfy_table::Table,
+}
+
+impl Table {
+    pub(crate) fn titled(title: impl Display, header: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut inner = comfy_table::Table::new();
+        inner.load_preset(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+        inner.set_width(inner.width().filter(|&width| width > 0).unwrap_or(PLAIN_WIDTH));
+        inner.set_header(header.into_iter().map(|cell| printable(cell.as_ref()).into_owned()));
+        let fixed = inner.column_count() - 1;
+        inner.set_constraints(std::iter::repeat_n(ColumnConstraint::ContentWidth, fixed));
+        for column in inner.column_iter_mut() {
+            column.set_padding((2, 0));
+        }
+        Self { title: title.to_string(), inner }
+    }
+
+    pub(crate) fn row(&mut self, cells: impl IntoIterator<Item = String>) {
+        self.inner.add_row(cells.into_iter().map(|cell| printable(&cell).into_owned()));
+    }
+
+    /// A table with no rows is left out.
+    pub(crate) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        if self.inner.is_empty() {
+            return Ok(());
+        }
+        if !self.title.is_empty() {
+            writeln!(out, "{}", printable(&self.title))?;
+        }
+        writeln!(out, "{}\n", self.inner.trim_fmt())
+    }
+}

@@ -1,0 +1,378 @@
+//! The volume plugins over time, with the simulation's volume controller.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use wasched_config::Config;
+use wasched_core::{Clock, Options, Outcome, Verdict, Write};
+use wasched_offline::{Placement, Simulation, VirtualClock};
+use wasched_runtime::Loader;
+
+const CLAIMS: &str = "persistentvolumeclaims";
+const VOLUMES: &str = "persistentvolumes";
+const DRIVER: &str = "disk.example.com";
+const HOSTNAME: &str = "kubernetes.io/hostname";
+const ZONE: &str = "topology.kubernetes.io/zone";
+const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
+const NO_VOLUME: &str = "didn't find available persistent volumes to bind";
+const TOO_MANY: &str = "exceed max volume count";
+
+/// Nodes n1 and n2 in zones a and b, the classes `local`, `late` and `early`, and these objects.
+fn cluster(objects: impl IntoIterator<Item = Value>) -> Simulation {
+    let clock = VirtualClock::starting_at(Duration::from_secs(1_800_000_000));
+    let cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/cache");
+    let loader = Loader::new(wasched_builtins::BUILT_INS, Some(cache.into())).unwrap();
+    let setup = loader.load(&Config::default(), &[], None, &(clock.clone() as Arc<dyn Clock>), 0).unwrap();
+    let mut simulation = Simulation::new(setup, clock, Options::default());
+    let base = [
+        node("n1", "a"),
+        node("n2", "b"),
+        class("local", "kubernetes.io/no-provisioner", "WaitForFirstConsumer"),
+        class("late", DRIVER, "WaitForFirstConsumer"),
+        class("early", DRIVER, "Immediate"),
+        object("scheduling.k8s.io/v1", "PriorityClass", "high", json!({"value": 10})),
+    ];
+    base.into_iter().chain(objects).for_each(|object| simulation.apply(object).unwrap());
+    simulation
+}
+
+fn with(mut object: Value, patch: Value) -> Value {
+    json_patch::merge(&mut object, &patch);
+    object
+}
+
+fn object(api_version: &str, kind: &str, name: &str, rest: Value) -> Value {
+    with(json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}}), rest)
+}
+
+fn storage(kind: &str, name: &str, rest: Value) -> Value {
+    object("storage.k8s.io/v1", kind, name, rest)
+}
+
+fn node(name: &str, zone: &str) -> Value {
+    let labels = json!({HOSTNAME: name, ZONE: zone});
+    object("v1", "Node", name, json!({"metadata": {"labels": labels}, "status": {"capacity": {"pods": "10"}}}))
+}
+
+fn class(name: &str, provisioner: &str, mode: &str) -> Value {
+    storage("StorageClass", name, json!({"provisioner": provisioner, "volumeBindingMode": mode}))
+}
+
+fn attach_limit(node: &str, count: u32) -> Value {
+    let driver = json!({"name": DRIVER, "nodeID": node, "topologyKeys": [ZONE], "allocatable": {"count": count}});
+    storage("CSINode", node, json!({"spec": {"drivers": [driver]}}))
+}
+
+fn affinity(key: &str, value: &str) -> Value {
+    json!({"required": {"nodeSelectorTerms": [{"matchExpressions": [{"key": key, "operator": "In", "values": [value]}]}]}})
+}
+
+fn volume(name: &str, class: &str, size: &str, node: &str) -> Value {
+    let spec = json!({
+        "accessModes": ["ReadWriteOnce"],
+        "capacity": {"storage": size},
+        "csi": {"driver": DRIVER, "volumeHandle": name},
+        "nodeAffinity": affinity(HOSTNAME, node),
+        "storageClassName": class,
+    });
+    object("v1", "PersistentVolume", name, json!({"spec": spec}))
+}
+
+fn claim(name: &str, class: &str, size: &str) -> Value {
+    let resources = json!({"requests": {"storage": size}});
+    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": resources, "storageClassName": class});
+    object("v1", "PersistentVolumeClaim", name, json!({"spec": spec}))
+}
+
+fn pod(name: &str, claims: &[&str]) -> Value {
+    let mount = |claim: &&str| json!({"name": claim, "persistentVolumeClaim": {"claimName": claim}});
+    let volumes: Value = claims.iter().map(mount).collect();
+    object("v1", "Pod", name, json!({"spec": {"containers": [{"name": "main", "image": "app"}], "volumes": volumes}}))
+}
+
+fn running(name: &str, claims: &[&str], node: &str) -> Value {
+    with(pod(name, claims), json!({"spec": {"nodeName": node}}))
+}
+
+fn urgent(name: &str, claims: &[&str]) -> Value {
+    with(pod(name, claims), json!({"spec": {"priorityClassName": "high"}}))
+}
+
+fn placement<'a>(placements: &'a [Placement], pod: &str) -> &'a Placement {
+    let found = placements.iter().find(|placement| **placement.pod.key() == format!("default/{pod}"));
+    found.unwrap_or_else(|| panic!("{pod} was not tried"))
+}
+
+#[track_caller]
+fn assert_on(placements: &[Placement], pod: &str, node: &str) {
+    let placement = placement(placements, pod);
+    assert_eq!(placement.node.as_deref(), Some(node), "{pod}: {}", placement.message);
+}
+
+#[track_caller]
+fn assert_refused(placements: &[Placement], pod: &str, reason: &str) {
+    let placement = placement(placements, pod);
+    assert!(placement.node.is_none() && placement.message.contains(reason), "{pod}: {:?}", placement.message);
+}
+
+fn volume_of(cluster: &Simulation, claim: &str) -> Option<Value> {
+    let claim = cluster.get(CLAIMS, &format!("default/{claim}"))?;
+    cluster.get(VOLUMES, claim["spec"]["volumeName"].as_str()?)
+}
+
+fn volume_name(cluster: &Simulation, claim: &str) -> Option<String> {
+    Some(volume_of(cluster, claim)?["metadata"]["name"].as_str()?.into())
+}
+
+fn edit(cluster: &mut Simulation, kind: &str, key: &str, patch: Value) {
+    cluster.apply(with(cluster.get(kind, key).unwrap(), patch)).unwrap();
+}
+
+#[test]
+fn claims_take_the_smallest_volumes_of_one_node() {
+    let mut cluster = cluster([
+        volume("lonely", "local", "2Gi", "n1"),
+        volume("tiny", "local", "1Gi", "n2"),
+        volume("small", "local", "3Gi", "n2"),
+        volume("medium", "local", "5Gi", "n2"),
+        volume("large", "local", "9Gi", "n2"),
+        claim("logs", "local", "3Gi"),
+        claim("data", "local", "2Gi"),
+        pod("db", &["logs", "data"]),
+    ]);
+    assert_on(&cluster.run(), "db", "n2");
+    assert_eq!(["data", "logs"].map(|claim| volume_name(&cluster, claim).unwrap()), ["small", "medium"]);
+    let annotations = &volume_of(&cluster, "data").unwrap()["metadata"]["annotations"];
+    assert_eq!(annotations["pv.kubernetes.io/bound-by-controller"], "yes");
+}
+
+fn rivals() -> Simulation {
+    cluster([
+        volume("only", "local", "1Gi", "n1"),
+        claim("a", "local", "1Gi"),
+        claim("b", "local", "1Gi"),
+        pod("first", &["a"]),
+        pod("second", &["b"]),
+    ])
+}
+
+#[test]
+fn two_pods_race_for_one_volume() {
+    let mut cluster = rivals();
+    let placements = cluster.run();
+    assert_on(&placements, "first", "n1");
+    assert_refused(&placements, "second", NO_VOLUME);
+
+    cluster.apply(volume("another", "local", "1Gi", "n2")).unwrap();
+    assert_on(&cluster.run(), "second", "n2");
+}
+
+#[test]
+fn a_failed_write_gives_its_volume_back() {
+    let mut cluster = rivals();
+    cluster.intercept_writes(|write| match write {
+        Write::Patch { patch, .. } => {
+            assert!(patch["metadata"]["resourceVersion"].is_string(), "{patch} is unconditional");
+            (patch["spec"]["claimRef"]["name"] == "a").then(|| Outcome::Conflict("modified".into()))
+        }
+        _ => None,
+    });
+    let placements = cluster.run();
+    assert_on(&placements, "second", "n1");
+    assert_refused(&placements, "first", NO_VOLUME);
+    assert_eq!(volume_name(&cluster, "b").as_deref(), Some("only"));
+    assert_eq!(cluster.cluster().assumptions(), 0);
+}
+
+/// The volume controller takes such a claim for one that has lost its volume, and leaves it alone.
+fn ignored(claim: Value) -> Value {
+    with(claim, json!({"metadata": {"annotations": {"pv.kubernetes.io/bind-completed": "yes"}}}))
+}
+
+#[test]
+fn an_assumed_volume_is_taken_until_the_attempt_fails() {
+    let mut cluster = cluster([
+        volume("only", "local", "1Gi", "n1"),
+        ignored(claim("a", "local", "1Gi")),
+        claim("b", "local", "1Gi"),
+        pod("first", &["a"]),
+    ]);
+    cluster.run_with(Duration::ZERO, |_| {});
+    cluster.apply(pod("second", &["b"])).unwrap();
+    assert_refused(&cluster.run_with(Duration::ZERO, |_| {}), "second", NO_VOLUME);
+
+    // With the write undone, only the first pod's assumption holds the volume, and only its end can wake the second.
+    edit(&mut cluster, VOLUMES, "only", json!({"spec": {"claimRef": null}}));
+    edit(&mut cluster, CLAIMS, "default/a", json!({"spec": {"resources": {"requests": {"storage": "2Gi"}}}}));
+    assert_on(&cluster.run_with(Duration::from_secs(20), |_| {}), "second", "n1");
+}
+
+#[test]
+fn pre_bind_waits_for_the_provisioner() {
+    let waiting = || {
+        let mut cluster = cluster([ignored(claim("data", "late", "1Gi")), pod("db", &["data"])]);
+        assert!(cluster.run_with(Duration::from_secs(590), |_| {}).is_empty());
+        let selected = cluster.get(CLAIMS, "default/data").unwrap()["metadata"]["annotations"][SELECTED_NODE].take();
+        (cluster, selected.as_str().unwrap().to_owned())
+    };
+    let soon = |cluster: &mut Simulation| cluster.run_with(Duration::ZERO, |_| {});
+    let provide = |cluster: &mut Simulation, node: &str| {
+        cluster.apply(volume("new", "elsewhere", "1Gi", node)).unwrap();
+        edit(cluster, CLAIMS, "default/data", json!({"spec": {"volumeName": "new"}}));
+    };
+
+    let (mut cluster, node) = waiting();
+    provide(&mut cluster, &node);
+    assert_on(&soon(&mut cluster), "db", &node);
+
+    let (mut cluster, _) = waiting();
+    assert_refused(
+        &cluster.run_with(Duration::from_secs(15), |_| {}),
+        "db",
+        "binding volumes: context deadline exceeded",
+    );
+
+    let (mut cluster, _) = waiting();
+    edit(&mut cluster, CLAIMS, "default/data", json!({"metadata": {"annotations": {SELECTED_NODE: null}}}));
+    assert_refused(&soon(&mut cluster), "db", r#"binding volumes: provisioning failed for PVC "data""#);
+}
+
+#[test]
+fn provisioned_volumes_have_a_zone_and_count_against_limits() {
+    let pods = ["a", "b", "c", "d"].into_iter().flat_map(|name| [claim(name, "late", "1Gi"), pod(name, &[name])]);
+    let mut cluster = cluster(pods.chain([attach_limit("n1", 1), attach_limit("n2", 2)]));
+    let placements = cluster.run();
+    let mut zones = ["a", "b", "c"].map(|name| {
+        let zone = if placement(&placements, name).node.as_deref() == Some("n1") { "a" } else { "b" };
+        assert_eq!(volume_of(&cluster, name).unwrap()["spec"]["nodeAffinity"], affinity(ZONE, zone));
+        zone
+    });
+    zones.sort_unstable();
+    assert_eq!(zones, ["a", "b", "b"]);
+    assert_refused(&placements, "d", TOO_MANY);
+
+    cluster.apply(attach_limit("n1", 2)).unwrap();
+    assert_on(&cluster.run(), "d", "n1");
+}
+
+#[test]
+fn provisioning_uses_up_capacity() {
+    let pool = |size| {
+        let pool = json!({"storageClassName": "late", "nodeTopology": {"matchLabels": {ZONE: "b"}}, "capacity": size});
+        storage("CSIStorageCapacity", "pool", pool)
+    };
+    let metered = storage("CSIDriver", DRIVER, json!({"spec": {"storageCapacity": true}}));
+    // Each claim fits alone, so it takes the provisioner to refuse the second.
+    let claims = [claim("a", "late", "6Gi"), claim("b", "late", "6Gi")];
+    let mut cluster = cluster(claims.into_iter().chain([metered, pool("10Gi"), pod("db", &["a", "b"])]));
+    assert_refused(&cluster.run(), "db", "did not have enough free storage");
+
+    cluster.apply(pool("6Gi")).unwrap();
+    assert_on(&cluster.run(), "db", "n2");
+}
+
+#[test]
+fn immediate_claims_are_bound_by_a_run_but_not_by_explain() {
+    let mut cluster = cluster([
+        claim("matched", "", "1Gi"),
+        claim("made", "early", "1Gi"),
+        with(claim("named", "", "1Gi"), json!({"spec": {"volumeName": "small"}})),
+        claim("hopeless", "", "9Gi"),
+        volume("small", "", "1Gi", "n1"),
+        volume("medium", "", "2Gi", "n2"),
+        pod("db", &["matched", "made"]),
+        pod("stuck", &["hopeless"]),
+    ]);
+    assert_eq!(cluster.explain("default/db").unwrap().decision.verdict, Verdict::Unschedulable);
+    let placements = cluster.run();
+    assert_on(&placements, "db", "n2");
+    assert_refused(&placements, "stuck", "pod has unbound immediate PersistentVolumeClaims");
+    assert_eq!(volume_name(&cluster, "named").as_deref(), Some("small"));
+
+    cluster.apply(volume("large", "", "9Gi", "n1")).unwrap();
+    assert_on(&cluster.run(), "stuck", "n1");
+}
+
+#[test]
+fn an_ephemeral_volume_needs_a_claim_that_its_pod_owns() {
+    let template = json!({"volumeClaimTemplate": {"spec": claim("", "local", "1Gi")["spec"]}});
+    let pod = with(pod("job", &[]), json!({"spec": {"volumes": [{"name": "tmp", "ephemeral": template}]}}));
+    let mut cluster = cluster([volume("only", "local", "1Gi", "n2"), claim("job-tmp", "local", "1Gi"), pod]);
+    assert_refused(&cluster.run(), "job", "PVC default/job-tmp was not created for pod default/job");
+
+    let uid = cluster.get("pods", "default/job").unwrap()["metadata"]["uid"].take();
+    let owner = json!({"apiVersion": "v1", "kind": "Pod", "name": "job", "uid": uid, "controller": true});
+    edit(&mut cluster, CLAIMS, "default/job-tmp", json!({"metadata": {"ownerReferences": [owner]}}));
+    assert_on(&cluster.run(), "job", "n2");
+}
+
+#[test]
+fn preemption_frees_only_as_many_attachments_as_it_needs() {
+    let claims = ["a", "b", "new"].map(|name| claim(name, "early", "1Gi"));
+    let pods = [running("sharer-1", &["a"], "n1"), running("sharer-2", &["a"], "n1"), running("idle", &[], "n1")];
+    let others = [with(running("equal", &["b"], "n1"), urgent("equal", &["b"])), urgent("db", &["new"])];
+    let limits = [attach_limit("n1", 2), attach_limit("n2", 0)];
+    let placements = cluster(claims.into_iter().chain(pods).chain(others).chain(limits)).run();
+    assert_on(&placements, "db", "n1");
+    let mut victims: Vec<_> = placement(&placements, "db").victims.iter().map(|pod| pod.key().to_string()).collect();
+    victims.sort();
+    assert_eq!(victims, ["default/sharer-1", "default/sharer-2"]);
+}
+
+#[test]
+fn a_nominated_pod_holds_its_attachments_and_disks() {
+    let disk = json!({"spec": {"volumes": [{"name": "disk", "iscsi": {"targetPortal": "p", "iqn": "i", "lun": 0}}]}});
+    let cases = [
+        (urgent("heir", &["a"]), pod("db", &["b"]), TOO_MANY),
+        (with(urgent("heir", &[]), disk.clone()), with(pod("db", &[]), disk), "had no available disk"),
+    ];
+    for (heir, pod, reason) in cases {
+        let claims = [claim("a", "late", "1Gi"), claim("b", "late", "1Gi")];
+        let heir = with(heir, json!({"status": {"nominatedNodeName": "n1"}}));
+        let mut cluster = cluster(claims.into_iter().chain([attach_limit("n1", 1), heir, pod]));
+        let nodes = cluster.explain("default/db").unwrap().nodes;
+        let rejected = nodes.iter().filter_map(|node| Some((&*node.name, format!("{:?}", node.rejection.as_ref()?))));
+        assert_eq!(rejected.map(|(name, why)| (name, why.contains(reason))).collect::<Vec<_>>(), [("n1", true)]);
+    }
+}
+
+#[test]
+fn each_obstacle_wakes_its_pod_when_it_goes() {
+    type Cure = fn(&mut Simulation);
+    let exclusive = with(claim("data", "early", "1Gi"), json!({"spec": {"accessModes": ["ReadWriteOncePod"]}}));
+    let elsewhere = with(volume("far", "", "1Gi", "n1"), json!({"metadata": {"labels": {ZONE: "c"}}}));
+    let source = json!({"persistentVolumeName": "old"});
+    let attached =
+        storage("VolumeAttachment", "old", json!({"spec": {"attacher": DRIVER, "nodeName": "n1", "source": source}}));
+    let full = |user| vec![attach_limit("n1", 1), attach_limit("n2", 0), claim("data", "late", "1Gi"), user];
+    let cases: [(&str, Vec<Value>, Cure); 7] = [
+        ("not found", vec![], |cluster| cluster.apply(claim("data", "late", "1Gi")).unwrap()),
+        ("unbound immediate", vec![claim("data", "new", "1Gi")], |cluster| {
+            cluster.apply(class("new", DRIVER, "WaitForFirstConsumer")).unwrap();
+        }),
+        ("ReadWriteOncePod", vec![exclusive, running("user", &["data"], "n1")], |cluster| {
+            cluster.delete("pods", "default/user");
+        }),
+        ("no available volume zone", vec![elsewhere, claim("data", "", "1Gi")], |cluster| {
+            edit(cluster, VOLUMES, "far", json!({"metadata": {"labels": {ZONE: "a"}}}));
+        }),
+        (NO_VOLUME, vec![volume("far", "local", "1Gi", "n3"), claim("data", "local", "1Gi")], |cluster| {
+            cluster.apply(node("n3", "c")).unwrap();
+        }),
+        (TOO_MANY, [full(running("user", &["a"], "n1")), vec![claim("a", "early", "1Gi")]].concat(), |cluster| {
+            cluster.delete("pods", "default/user");
+        }),
+        (TOO_MANY, [full(attached), vec![volume("old", "other", "1Gi", "n1")]].concat(), |cluster| {
+            cluster.delete("volumeattachments.storage.k8s.io", "old");
+        }),
+    ];
+    for (reason, objects, cure) in cases {
+        let mut cluster = cluster(objects.into_iter().chain([pod("db", &["data"])]));
+        assert_refused(&cluster.run(), "db", reason);
+        cure(&mut cluster);
+        // Far less than the five minutes after which any stuck pod is retried.
+        let placements = cluster.run_with(Duration::from_secs(20), |_| {});
+        assert_eq!(placement(&placements, "db").verdict, Verdict::Scheduled, "{reason}");
+    }
+}

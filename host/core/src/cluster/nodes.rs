@@ -1,0 +1,212 @@
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
+use wasched_model::Taint;
+
+use super::NodeId;
+use super::column::{Column, Columns};
+use super::interner::Interner;
+use super::load::Load;
+use crate::object::Node;
+
+/// The nodes, by id and by column.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct NodeTable {
+    slots: Vec<Option<Slot>>,
+    free: Vec<NodeId>,
+    by_name: HashMap<Arc<str>, NodeId>,
+    order: OnceLock<Arc<[NodeId]>>,
+    revision: u64,
+    /// Beside the slots, since breaking ties reads it for hundreds of nodes.
+    fingerprints: Column<u64>,
+    allocatable: Columns<i64>,
+    requested: Columns<i64>,
+    labels: Columns<u32>,
+    symbols: Interner<str>,
+    taint_set_of: Column<u32>,
+    taint_sets: Interner<[Taint]>,
+    unschedulable: Column<bool>,
+    /// Each size plus one, so that an image of no size still counts as held.
+    images: Columns<i64>,
+}
+
+#[derive(Clone, Debug)]
+struct Slot {
+    node: Arc<Node>,
+    /// The revision at which it was added.
+    arrival: u64,
+    load: Arc<Load>,
+}
+
+impl NodeTable {
+    pub(crate) fn len(&self) -> usize {
+        self.by_name.len()
+    }
+
+    /// One more than the highest id.
+    pub(crate) fn span(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub(crate) fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<NodeId> {
+        self.by_name.get(name).copied()
+    }
+
+    fn slot(&self, id: NodeId) -> Option<&Slot> {
+        self.slots.get(id.index())?.as_ref()
+    }
+
+    pub(crate) fn get(&self, id: NodeId) -> Option<&Arc<Node>> {
+        self.slot(id).map(|slot| &slot.node)
+    }
+
+    pub(crate) fn load(&self, id: NodeId) -> Option<&Load> {
+        self.slot(id).map(|slot| &*slot.load)
+    }
+
+    /// The first id that names no node.
+    pub(crate) fn unknown(&self, ids: &[NodeId]) -> Option<NodeId> {
+        let highest = ids.iter().fold(0, |highest, id| id.0.max(highest));
+        if self.free.is_empty() && (highest as usize) < self.slots.len() {
+            return None;
+        }
+        ids.iter().copied().find(|&id| self.slot(id).is_none())
+    }
+
+    /// Every node, taking each zone in turn, so that any stretch of the order is a fair sample of the zones.
+    pub(crate) fn order(&self) -> &Arc<[NodeId]> {
+        self.order.get_or_init(|| {
+            let mut nodes: Vec<_> = self.by_name.values().filter_map(|&id| Some((id, self.slot(id)?))).collect();
+            nodes.sort_unstable_by_key(|(_, slot)| slot.arrival);
+            let mut zones: HashMap<_, (usize, usize)> = HashMap::default();
+            let mut turns = Vec::with_capacity(nodes.len());
+            for (id, slot) in nodes {
+                let known = zones.len();
+                let (rank, members) = zones.entry(slot.node.zone()).or_insert((known, 0));
+                turns.push((*members, *rank, id));
+                *members += 1;
+            }
+            turns.sort_unstable();
+            turns.into_iter().map(|(.., id)| id).collect()
+        })
+    }
+
+    pub(crate) fn fingerprint(&self, id: NodeId) -> u64 {
+        self.fingerprints.get(id)
+    }
+
+    pub(crate) fn allocatable(&self, resource: &str, ids: &[NodeId]) -> Vec<i64> {
+        self.allocatable.gather(resource, ids)
+    }
+
+    pub(crate) fn requested(&self, account: &str, ids: &[NodeId]) -> Vec<i64> {
+        self.requested.gather(account, ids)
+    }
+
+    pub(crate) fn label(&self, key: &str, ids: &[NodeId]) -> Vec<u32> {
+        self.labels.gather(key, ids)
+    }
+
+    pub(crate) fn find_symbol(&self, text: &str) -> u32 {
+        self.symbols.find(text)
+    }
+
+    pub(crate) fn symbol_text(&self, symbol: u32) -> Option<&str> {
+        self.symbols.value(symbol)
+    }
+
+    pub(crate) fn taint_sets(&self, ids: &[NodeId]) -> Vec<u32> {
+        self.taint_set_of.gather(ids)
+    }
+
+    pub(crate) fn taints(&self, set: u32) -> Option<&[Taint]> {
+        if set == 0 { Some(&[]) } else { self.taint_sets.value(set) }
+    }
+
+    pub(crate) fn unschedulable(&self, ids: &[NodeId]) -> Vec<bool> {
+        self.unschedulable.gather(ids)
+    }
+
+    pub(crate) fn image_size(&self, image: &str, ids: &[NodeId]) -> Vec<i64> {
+        self.images.gather(image, ids).into_iter().map(|cell| (cell - 1).max(0)).collect()
+    }
+
+    pub(crate) fn image_holders(&self, image: &str) -> usize {
+        self.images.filled(image)
+    }
+
+    /// Returns the node's id, and what it replaced.
+    pub(super) fn upsert(&mut self, node: Arc<Node>) -> (NodeId, Option<Arc<Node>>) {
+        let id = self.find(node.name()).or_else(|| self.free.pop()).unwrap_or_else(|| {
+            self.slots.push(None);
+            NodeId(self.slots.len() as u32 - 1)
+        });
+        let old = self.get(id).cloned();
+        self.index(id, old.as_deref(), Some(&node));
+        match &mut self.slots[id.index()] {
+            Some(slot) => slot.node = node,
+            vacant => {
+                self.by_name.insert(Arc::clone(node.name()), id);
+                *vacant = Some(Slot { node, arrival: self.revision, load: Arc::default() });
+            }
+        }
+        (id, old)
+    }
+
+    /// The node's pods must have been taken off it.
+    pub(super) fn remove(&mut self, id: NodeId) -> Option<Arc<Node>> {
+        let Slot { node, .. } = self.slots.get_mut(id.index())?.take()?;
+        self.by_name.remove(node.name());
+        self.free.push(id);
+        self.index(id, Some(&node), None);
+        Some(node)
+    }
+
+    pub(super) fn change_load(&mut self, id: NodeId, change: impl FnOnce(&mut Load)) {
+        let Some(Some(slot)) = self.slots.get_mut(id.index()) else { return };
+        change(Arc::make_mut(&mut slot.load));
+        slot.load.accounts().for_each(|(account, sum)| self.requested.set(account, id, sum));
+    }
+
+    /// Brings the columns from one version of a node to the next. Most updates are heartbeats, and change none.
+    fn index(&mut self, id: NodeId, old: Option<&Node>, new: Option<&Node>) {
+        let changed = |same: fn(&Node, &Node) -> bool| !old.zip(new).is_some_and(|(old, new)| same(old, new));
+        if changed(|old, new| old.labels() == new.labels() && old.taints == new.taints) {
+            self.revision += 1;
+            self.index_labels(id, old, new);
+            let taints = new.map(|node| &*node.taints).filter(|taints| !taints.is_empty());
+            self.taint_sets.release(self.taint_set_of.get(id));
+            self.taint_set_of.set(id, taints.map_or(0, |taints| self.taint_sets.hold(taints)));
+        }
+        if changed(|old, new| old.zone() == new.zone()) {
+            self.order.take();
+        }
+        if changed(|old, new| old.allocatable() == new.allocatable()) {
+            let amounts = |node: Option<_>| node.into_iter().flat_map(|node| Node::allocatable(node).iter());
+            amounts(old).for_each(|(name, _)| self.allocatable.set(name, id, 0));
+            amounts(new).for_each(|(name, amount)| self.allocatable.set(name, id, amount));
+        }
+        if changed(|old, new| old.images == new.images) {
+            old.iter().flat_map(|node| &node.images).for_each(|(name, _)| self.images.set(name, id, 0));
+            for (name, size) in new.iter().flat_map(|node| &node.images) {
+                self.images.set(name, id, size.saturating_add(1).max(1));
+            }
+        }
+        self.unschedulable.set(id, new.is_some_and(|node| node.unschedulable));
+        self.fingerprints.set(id, new.map_or(0, |node| node.fingerprint));
+    }
+
+    fn index_labels(&mut self, id: NodeId, old: Option<&Node>, new: Option<&Node>) {
+        for (key, _) in old.iter().flat_map(|node| node.labels()) {
+            self.symbols.release(self.labels.get(key, id));
+            self.labels.set(key, id, 0);
+        }
+        for (key, value) in new.iter().flat_map(|node| node.labels()) {
+            self.labels.set(key, id, self.symbols.hold(value));
+        }
+    }
+}

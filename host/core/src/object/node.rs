@@ -1,0 +1,111 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::Value;
+use wasched_model::Taint;
+
+use super::requests::{Amounts, ResourceList};
+use super::{DecodeError, Document, Labels, Metadata, read, trim};
+use crate::chance::fingerprint;
+
+/// A Node.
+#[derive(Debug)]
+pub struct Node {
+    name: Arc<str>,
+    labels: Labels,
+    allocatable: Amounts,
+    document: Document,
+    pub(crate) fingerprint: u64,
+    pub(crate) taints: Arc<[Taint]>,
+    pub(crate) unschedulable: bool,
+    /// Each name once.
+    pub(crate) images: Box<[(Box<str>, i64)]>,
+}
+
+#[derive(Deserialize)]
+struct Shape<'a> {
+    #[serde(borrow)]
+    metadata: Metadata<'a>,
+    #[serde(default)]
+    spec: Spec,
+    #[serde(default)]
+    status: Status<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec {
+    taints: Vec<Taint>,
+    unschedulable: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Status<'a> {
+    #[serde(borrow)]
+    allocatable: ResourceList<'a>,
+    images: Vec<Image<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Image<'a> {
+    /// The API writes `null` for a dangling image.
+    #[serde(borrow)]
+    names: Option<Vec<&'a str>>,
+    size_bytes: i64,
+}
+
+impl Node {
+    pub(super) fn decode(mut value: Value) -> Result<Self, DecodeError> {
+        trim::details(&mut value);
+        let Shape { metadata, spec, status } = read(&value)?;
+        let names =
+            status.images.iter().flat_map(|image| image.names.iter().flatten().map(|&name| (name, image.size_bytes)));
+        Ok(Self {
+            name: metadata.name.into(),
+            labels: metadata.labels(),
+            allocatable: Amounts::of(&status.allocatable),
+            fingerprint: fingerprint(metadata.name),
+            taints: spec.taints.into(),
+            unschedulable: spec.unschedulable,
+            images: names.collect::<BTreeMap<_, _>>().into_iter().map(|(name, size)| (name.into(), size)).collect(),
+            document: Document::new(&value),
+        })
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &Arc<str> {
+        &self.name
+    }
+
+    /// Its labels.
+    pub fn labels(&self) -> &Labels {
+        &self.labels
+    }
+
+    /// Its value for one label.
+    pub fn label(&self, key: &str) -> Option<&str> {
+        super::label(&self.labels, key)
+    }
+
+    /// Its region and zone, either of which may be empty. As upstream, the deprecated labels come first.
+    pub fn zone(&self) -> (&str, &str) {
+        let either = |old, new| self.label(old).or_else(|| self.label(new)).unwrap_or_default();
+        (
+            either("failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"),
+            either("failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"),
+        )
+    }
+
+    /// What it offers.
+    pub fn allocatable(&self) -> &Amounts {
+        &self.allocatable
+    }
+
+    /// Its JSON.
+    pub fn document(&self) -> &Document {
+        &self.document
+    }
+}

@@ -1,0 +1,65 @@
+use std::fmt;
+
+use crate::text::tidy;
+
+const MOST_REASONS: usize = 64;
+const LONGEST_REASON: usize = 4096;
+
+/// How a call to a plugin went.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "`wit/types.wit` describes each")]
+pub enum Code {
+    Success,
+    Error,
+    Unschedulable,
+    UnschedulableAndUnresolvable,
+    Wait,
+    Skip,
+    Pending,
+}
+
+impl Code {
+    /// Whether it says that the pod does not fit, as opposed to not knowing.
+    pub fn is_rejection(self) -> bool {
+        matches!(self, Self::Unschedulable | Self::UnschedulableAndUnresolvable | Self::Pending)
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+/// A code with its reasons, which are always printable and of bounded size.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Status {
+    code: Code,
+    reasons: Vec<String>,
+}
+
+impl Status {
+    /// Success, without words.
+    pub const SUCCESS: Self = Self { code: Code::Success, reasons: Vec::new() };
+
+    /// Tidies the reasons, wherever they came from.
+    pub fn new<R: AsRef<str>>(code: Code, reasons: impl IntoIterator<Item = R>) -> Self {
+        let reasons = reasons.into_iter().take(MOST_REASONS).map(|reason| tidy(reason.as_ref(), LONGEST_REASON));
+        Self { code, reasons: reasons.collect() }
+    }
+
+    /// Its code.
+    pub fn code(&self) -> Code {
+        self.code
+    }
+
+    /// Its reasons.
+    pub fn reasons(&self) -> &[String] {
+        &self.reasons
+    }
+
+    /// Its reasons as one text.
+    pub fn message(&self) -> String {
+        self.reasons.join(", ")
+    }
+}

@@ -1,0 +1,165 @@
+//! A compiled component, checked against the contract.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use wasched_core::Handle;
+use wasched_core::plugin::{Exports, Fault, Instance, Program};
+use wasched_core::spec::Limits;
+use wasched_core::text::tidy;
+use wasmtime::component::types::ComponentItem;
+use wasmtime::component::{InstancePre, Linker};
+
+use crate::exports::Indices;
+use crate::sandbox::{Guest, Sandbox};
+
+/// The version of `wit/` that this host implements.
+pub const CONTRACT_VERSION: &str = "0.1.0";
+/// What the versions that it can run begin with.
+const COMPATIBLE: &str = "0.1.";
+const PACKAGE: &str = "wasched:scheduler/";
+
+/// Why some bytes cannot be a plugin. Each reads after the name of the file.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ComponentError {
+    /// There are none.
+    #[error("it is empty")]
+    Empty,
+    /// They are something else.
+    #[error("it is not WebAssembly; build the plugin with `wasched plugin build`")]
+    NotWasm,
+    /// They are a module.
+    #[error("it is a core WebAssembly module, not a component; build the plugin with `wasched plugin build`")]
+    CoreModule,
+    /// They do not validate.
+    #[error("it is truncated, damaged, or uses a WebAssembly feature that is not enabled: {0}")]
+    Invalid(String),
+    /// It was built against another WIT.
+    #[error(
+        "it was built for version {0} of the contract, and this wasched has {CONTRACT_VERSION}; \
+         rebuild it with this version's SDK"
+    )]
+    OtherContract(String),
+    /// It has nothing to call.
+    #[error("it exports no extension point of the contract `wasched:scheduler`")]
+    NoPoint,
+    /// Its imports or exports have the wrong names or types.
+    #[error("it does not match version {CONTRACT_VERSION} of the contract: {0}")]
+    Mismatch(String),
+    /// The fault is not the component's.
+    #[error("the WebAssembly engine failed: {0}")]
+    Engine(String),
+}
+
+/// The text may quote names from the component.
+fn describe(error: impl Display) -> String {
+    tidy(&format!("{error:#}"), 600)
+}
+
+impl ComponentError {
+    pub(crate) fn engine(error: impl Display) -> Self {
+        Self::Engine(describe(error))
+    }
+
+    pub(crate) fn invalid(error: impl Display) -> Self {
+        Self::Invalid(describe(error))
+    }
+
+    pub(crate) fn mismatch(error: impl Display) -> Self {
+        Self::Mismatch(describe(error))
+    }
+}
+
+pub(crate) fn check_header(bytes: &[u8]) -> Result<(), ComponentError> {
+    match bytes {
+        [] => Err(ComponentError::Empty),
+        [0, b'a', b's', b'm', _, _, 0, 0, ..] => Err(ComponentError::CoreModule),
+        [0, b'a', b's', b'm', ..] => Ok(()),
+        _ => Err(ComponentError::NotWasm),
+    }
+}
+
+/// A plugin's code, ready to be instantiated.
+pub struct Component {
+    pub(crate) pre: InstancePre<Guest>,
+    pub(crate) indices: Indices,
+    digest: String,
+    size: usize,
+    contract: String,
+    imports: BTreeSet<String>,
+}
+
+impl Component {
+    pub(crate) fn new(
+        code: &wasmtime::component::Component,
+        mut linker: Linker<Guest>,
+        digest: String,
+        size: usize,
+    ) -> Result<Self, ComponentError> {
+        let (shape, engine) = (code.component_type(), code.engine());
+        let names = shape.exports(engine).chain(shape.imports(engine)).map(|(name, _)| name);
+        let ours = names.filter_map(|name| name.strip_prefix(PACKAGE));
+        let versions: BTreeSet<_> =
+            ours.map(|name| name.split_once('@').map_or("none", |(_, version)| version)).collect();
+        if let Some(other) = versions.iter().find(|version| !version.starts_with(COMPATIBLE)) {
+            return Err(ComponentError::OtherContract(describe(other)));
+        }
+        let contract = versions.last().map(describe).ok_or(ComponentError::NoPoint)?;
+
+        let mut imports = BTreeSet::new();
+        for (name, import) in shape.imports(engine) {
+            let ComponentItem::ComponentInstance(interface) = import.ty else { continue };
+            let short = name.strip_prefix(PACKAGE).unwrap_or(name).split('@').next().unwrap_or(name);
+            let functions =
+                interface.exports(engine).filter(|(_, item)| matches!(item.ty, ComponentItem::ComponentFunc(_)));
+            imports.extend(functions.map(|(function, _)| format!("{short}.{function}")));
+            if name.starts_with("wasi:") {
+                crate::wasi::link(&mut linker, name, &interface).map_err(ComponentError::mismatch)?;
+            }
+        }
+
+        let pre = linker.instantiate_pre(code).map_err(ComponentError::mismatch)?;
+        let exported = shape.exports(engine).filter_map(|(name, _)| name.strip_prefix(PACKAGE)?.split('@').next());
+        let indices = Indices::find(&pre, exported)?;
+        if indices.exports().points.is_empty() {
+            return Err(ComponentError::NoPoint);
+        }
+        Ok(Self { pre, indices, digest, size, contract, imports })
+    }
+
+    /// Its SHA-256, in hex.
+    pub fn digest(&self) -> &str {
+        &self.digest
+    }
+
+    /// Its size in bytes.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The version of the contract that it was built for.
+    pub fn contract_version(&self) -> &str {
+        &self.contract
+    }
+
+    /// The functions that it imports, in order: `nodes.label` for the contract's, `wasi:io/poll.poll` for WASI's.
+    pub fn imports(&self) -> impl Iterator<Item = &str> {
+        self.imports.iter().map(String::as_str)
+    }
+}
+
+impl Program for Component {
+    fn exports(&self) -> Exports {
+        self.indices.exports()
+    }
+
+    fn instantiate(&self, handle: &mut Handle, limits: &Limits) -> Result<Box<dyn Instance>, Fault> {
+        let mut sandbox = Sandbox::new(self.pre.engine(), handle, limits);
+        let functions = sandbox.enter(handle, |store| {
+            let instance = self.pre.instantiate(&mut *store)?;
+            self.indices.load(store, &instance)
+        })?;
+        Ok(Box::new(crate::exports::Running { sandbox, functions }))
+    }
+}

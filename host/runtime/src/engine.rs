@@ -1,0 +1,74 @@
+use std::path::PathBuf;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
+use wasmtime::component::{HasSelf, Linker};
+use wasmtime::{Config, Engine};
+
+use crate::bindings::World;
+use crate::cache::Cache;
+use crate::component::{Component, ComponentError};
+use crate::sandbox::Guest;
+
+/// How often a running guest is made to look at its deadline.
+const TICK: Duration = Duration::from_millis(4);
+
+/// Compiles components, and remembers what it has compiled.
+pub struct Runtime {
+    linker: Linker<Guest>,
+    cache: Option<Cache>,
+    /// Those that are in use, so that profiles and reloads share code.
+    loaded: Mutex<Vec<Weak<Component>>>,
+}
+
+impl Runtime {
+    /// Keeps compiled code under `cache_dir`, if that is given and can be made private to this user.
+    pub fn new(cache_dir: Option<PathBuf>) -> Result<Self, ComponentError> {
+        let mut config = Config::new();
+        config.epoch_interruption(true);
+        // The same seed must give the same result on every machine.
+        config.relaxed_simd_deterministic(true);
+        // Neither is read: backtraces need only function names, and no host unwinder passes through a guest.
+        config.generate_address_map(false).native_unwind_info(false);
+        let engine = Engine::new(&config).map_err(ComponentError::engine)?;
+
+        let mut linker = Linker::new(&engine);
+        World::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).map_err(ComponentError::engine)?;
+
+        let ticked = engine.weak();
+        let tick = move || {
+            while ticked.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+                std::thread::sleep(TICK);
+            }
+        };
+        std::thread::Builder::new().name("epoch".into()).spawn(tick).map_err(ComponentError::engine)?;
+        Ok(Self { cache: cache_dir.and_then(|dir| Cache::open(&dir, &engine)), linker, loaded: Mutex::default() })
+    }
+
+    /// Compiles a component and checks it against the contract. This can take seconds.
+    pub fn load(&self, bytes: &[u8]) -> Result<Arc<Component>, ComponentError> {
+        self.load_known(bytes, &hex::encode(Sha256::digest(bytes)))
+    }
+
+    /// The digest names the code in the cache, so it must really be that of the bytes.
+    pub(crate) fn load_known(&self, bytes: &[u8], digest: &str) -> Result<Arc<Component>, ComponentError> {
+        if let Some(known) = self.loaded.lock().iter().filter_map(Weak::upgrade).find(|it| it.digest() == digest) {
+            return Ok(known);
+        }
+        crate::component::check_header(bytes)?;
+        let cached = self.cache.as_ref().and_then(|cache| cache.get(digest));
+        let is_new = cached.is_none();
+        let code = cached.map_or_else(|| wasmtime::component::Component::from_binary(self.linker.engine(), bytes), Ok);
+        let code = code.map_err(ComponentError::invalid)?;
+        let component = Arc::new(Component::new(&code, self.linker.clone(), digest.into(), bytes.len())?);
+        if let Some(cache) = self.cache.as_ref().filter(|_| is_new) {
+            cache.put(digest, &code);
+        }
+        let mut loaded = self.loaded.lock();
+        loaded.retain(|component| component.strong_count() > 0);
+        loaded.push(Arc::downgrade(&component));
+        Ok(component)
+    }
+}

@@ -1,0 +1,147 @@
+//! One store for each instance, with its limits on time and memory.
+
+use std::time::{Duration, Instant};
+
+use wasched_core::Handle;
+use wasched_core::plugin::{Answer, Fault, FaultKind};
+use wasched_core::spec::Limits;
+use wasched_core::text::tidy;
+use wasmtime::{Engine, ResourceLimiter, Store, Trap, UpdateDeadline, WasmBacktrace};
+
+use crate::wasi::WasiState;
+
+/// A Python component has some dozens of core instances, and each adapter a table.
+const MOST_INSTANCES: usize = 128;
+const MOST_MEMORIES: usize = 8;
+const MOST_TABLE_ELEMENTS: usize = 1 << 20;
+const MOST_RESOURCE_HANDLES: usize = 1 << 14;
+const MOST_FRAMES: usize = 20;
+
+/// What a guest's imports can reach.
+pub(crate) struct Guest {
+    /// The scheduler's during a call, and an empty one otherwise.
+    pub handle: Handle,
+    pub wasi: WasiState,
+    /// Set at the call's first epoch tick or sleep. Most calls end before that, and so never read the clock.
+    started: Option<Instant>,
+    memory: Memory,
+}
+
+impl Guest {
+    /// Fails if the call could not go on for so much longer.
+    pub(crate) fn check_deadline(&mut self, further: Duration) -> Result<(), Fault> {
+        let limit = self.handle.time_limit();
+        if self.started.get_or_insert_with(Instant::now).elapsed().saturating_add(further) > limit {
+            return Err(FaultKind::Timeout.because(format_args!("it did not return within its time limit, {limit:?}")));
+        }
+        Ok(())
+    }
+}
+
+/// Wasmtime's own limiter counts each memory and table alone, and a component can have several.
+struct Memory {
+    limit: usize,
+    bytes: usize,
+    table_elements: usize,
+}
+
+impl ResourceLimiter for Memory {
+    fn memory_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+        let bytes = self.bytes.saturating_add(desired - current);
+        if bytes > self.limit {
+            let message = format_args!("it wanted more memory than limits.memory, {} MiB", self.limit >> 20);
+            return Err(FaultKind::Limit.because(message).into());
+        }
+        let fits = maximum.is_none_or(|maximum| desired <= maximum);
+        self.bytes = if fits { bytes } else { self.bytes };
+        Ok(fits)
+    }
+
+    fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        self.table_elements = self.table_elements.saturating_add(desired - current);
+        if self.table_elements > MOST_TABLE_ELEMENTS {
+            return Err(FaultKind::Limit
+                .because(format_args!("its tables passed {MOST_TABLE_ELEMENTS} elements"))
+                .into());
+        }
+        Ok(true)
+    }
+
+    fn instances(&self) -> usize {
+        MOST_INSTANCES
+    }
+
+    fn tables(&self) -> usize {
+        MOST_INSTANCES
+    }
+
+    fn memories(&self) -> usize {
+        MOST_MEMORIES
+    }
+}
+
+pub(crate) struct Sandbox {
+    store: Store<Guest>,
+}
+
+impl Sandbox {
+    pub(crate) fn new(engine: &Engine, handle: &Handle, limits: &Limits) -> Self {
+        let memory = Memory { limit: limits.memory, bytes: 0, table_elements: 0 };
+        let mut store =
+            Store::new(engine, Guest { handle: handle.detached(), wasi: WasiState::default(), started: None, memory });
+        store.limiter(|guest| &mut guest.memory);
+        store.set_hostcall_fuel(limits.transfer);
+        store.set_max_component_handles(MOST_RESOURCE_HANDLES);
+        store.epoch_deadline_callback(|mut store| {
+            store.data_mut().check_deadline(Duration::ZERO)?;
+            Ok(UpdateDeadline::Continue(1))
+        });
+        Self { store }
+    }
+
+    pub(crate) fn memory(&self) -> usize {
+        self.store.data().memory.bytes
+    }
+
+    /// Runs guest code, with the scheduler's handle lent to its imports.
+    #[inline]
+    pub(crate) fn enter<T>(
+        &mut self,
+        handle: &mut Handle,
+        call: impl FnOnce(&mut Store<Guest>) -> wasmtime::Result<T>,
+    ) -> Answer<T> {
+        let guest = self.store.data_mut();
+        std::mem::swap(&mut guest.handle, handle);
+        guest.started = None;
+        self.store.set_epoch_deadline(1);
+        let result = call(&mut self.store);
+        let guest = self.store.data_mut();
+        let last_words = guest.flush_output();
+        std::mem::swap(&mut guest.handle, handle);
+        result.map_err(|error| fault_of(&error, last_words))
+    }
+}
+
+#[cold]
+fn fault_of(error: &wasmtime::Error, last_words: Option<String>) -> Fault {
+    let mut fault = match (error.downcast_ref::<Fault>(), error.downcast_ref::<Trap>()) {
+        (Some(fault), _) => fault.clone(),
+        (_, Some(trap)) => {
+            let cause = match trap {
+                Trap::UnreachableCodeReached => "it aborted".into(),
+                Trap::StackOverflow => "it overflowed its stack".into(),
+                other => format!("it trapped ({other})"),
+            };
+            FaultKind::Trap.because(last_words.map_or_else(|| cause.clone(), |words| format!("{cause}: {words}")))
+        }
+        // What is left is the canonical ABI's: a value that is not of its type, or is larger than `limits.transfer`.
+        _ => {
+            FaultKind::Malformed.because(format_args!("its data could not cross the boundary: {}", error.root_cause()))
+        }
+    };
+    // Only its `Display` demangles names. Each line after the heading is `N: address - module!function`.
+    let backtrace = error.downcast_ref::<WasmBacktrace>().map(WasmBacktrace::to_string).unwrap_or_default();
+    let functions = backtrace.lines().filter_map(|line| Some(tidy(line.split_once('!')?.1, 160)));
+    fault.backtrace = functions.take(MOST_FRAMES).collect();
+    fault
+}

@@ -1,0 +1,214 @@
+//! As much of WASI 0.2 as a language's runtime needs: clocks, randomness, and output into the log.
+//!
+//! Everything else links, since Go and Python name it, and is a fault to call. There is no code here that could open a
+//! file or a socket. Nothing is kept for a resource either: its number says all there is to know.
+
+use std::time::Duration;
+
+use wasched_core::Level;
+use wasched_core::plugin::FaultKind;
+use wasmtime::component::types::{ComponentInstance, ComponentItem};
+use wasmtime::component::{
+    ComponentNamedList, ComponentType, Lift, Linker, LinkerInstance, Lower, Resource, ResourceType,
+};
+use wasmtime::{Result, StoreContextMut};
+
+use crate::sandbox::Guest;
+
+/// A stream's number is its file descriptor, and a pollable's is the microseconds until it is ready.
+type Thing = Resource<()>;
+
+const STDERR: u32 = 2;
+const LONGEST_LINE: usize = 4096;
+const MOST_RANDOM_BYTES: u64 = 1 << 16;
+
+#[derive(ComponentType, Lower)]
+#[component(record)]
+struct Datetime {
+    seconds: u64,
+    nanoseconds: u32,
+}
+
+#[derive(ComponentType, Lower)]
+#[component(variant)]
+enum StreamError {
+    #[component(name = "last-operation-failed")]
+    #[expect(dead_code, reason = "it is part of the type")]
+    LastOperationFailed(Thing),
+    #[component(name = "closed")]
+    Closed,
+}
+
+type Streamed<T> = Result<T, StreamError>;
+
+#[derive(Default)]
+pub(crate) struct WasiState {
+    /// What has been written to stdout and to stderr since the last line ended.
+    partial: [Vec<u8>; 2],
+    /// The first line that this call wrote to stderr. A runtime that gives up says why there, and then its stack.
+    first_error: Option<String>,
+    has_output: bool,
+    /// How far its sleeps have put its monotonic clock ahead of a virtual one, which does not move during a call.
+    ahead: Duration,
+}
+
+impl Guest {
+    fn monotonic(&self) -> Duration {
+        // Go refuses a clock that reads zero.
+        self.handle.monotonic() + self.wasi.ahead + Duration::from_secs(1)
+    }
+
+    fn sleep(&mut self, pollable: u32) -> Result<()> {
+        let (time, before) = (Duration::from_micros(pollable.into()), self.monotonic());
+        if !time.is_zero() {
+            self.check_deadline(time)?;
+            std::thread::sleep(time);
+            self.wasi.ahead += (before + time).saturating_sub(self.monotonic());
+        }
+        Ok(())
+    }
+
+    fn random_bytes(&self, length: u64) -> Result<Vec<u8>> {
+        if length > MOST_RANDOM_BYTES {
+            return Err(FaultKind::Limit.because(format_args!("it asked for {length} random bytes at once")).into());
+        }
+        let words = (0..length.div_ceil(8)).map(|_| self.handle.random()).collect::<Result<Vec<_>, _>>()?;
+        Ok(words.into_iter().flat_map(u64::to_le_bytes).take(length as usize).collect())
+    }
+
+    fn write(&mut self, stream: u32, bytes: &[u8]) {
+        let is_error = stream == STDERR;
+        self.wasi.has_output = true;
+        for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
+            let line = &mut self.wasi.partial[usize::from(is_error)];
+            line.extend(piece.iter().take(LONGEST_LINE - line.len()));
+            if piece.ends_with(b"\n") {
+                self.end_line(is_error);
+            }
+        }
+    }
+
+    fn end_line(&mut self, is_error: bool) {
+        let bytes = std::mem::take(&mut self.wasi.partial[usize::from(is_error)]);
+        let line = String::from_utf8_lossy(bytes.trim_ascii_end());
+        if !line.is_empty() {
+            self.handle.log(if is_error { Level::Warning } else { Level::Info }, &line);
+            if is_error {
+                self.wasi.first_error.get_or_insert_with(|| line.into_owned());
+            }
+        }
+    }
+
+    /// Ends a call's output, and returns the first line that it wrote to stderr.
+    #[inline]
+    pub(crate) fn flush_output(&mut self) -> Option<String> {
+        if !std::mem::take(&mut self.wasi.has_output) {
+            return None;
+        }
+        self.end_line(false);
+        self.end_line(true);
+        self.wasi.first_error.take()
+    }
+}
+
+/// Defines whatever a component imports from one WASI interface, under the version that it names.
+pub(crate) fn link(linker: &mut Linker<Guest>, name: &str, interface: &ComponentInstance) -> Result<()> {
+    let engine = linker.engine().clone();
+    let (mut instance, unversioned) = (linker.instance(name)?, name.split('@').next().unwrap_or(name));
+    for (item, import) in interface.exports(&engine) {
+        match import.ty {
+            ComponentItem::Resource(_) => instance.resource(item, ResourceType::host::<()>(), |_, _| Ok(()))?,
+            ComponentItem::ComponentFunc(_) => {
+                Definition { instance: &mut instance, function: item }.of(unversioned)?
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+struct Definition<'a, 'b> {
+    instance: &'a mut LinkerInstance<'b, Guest>,
+    function: &'a str,
+}
+
+impl Definition<'_, '_> {
+    fn of(self, interface: &str) -> Result<()> {
+        let after = |nanos: u64| Thing::new_own(nanos.div_ceil(1000).try_into().unwrap_or(u32::MAX));
+        let datetime = |time: Duration| Datetime { seconds: time.as_secs(), nanoseconds: time.subsec_nanos() };
+        let method = self.function.rsplit('.').next().unwrap_or(self.function);
+        match (interface.trim_start_matches("wasi:"), method) {
+            ("clocks/wall-clock", "now") => self.is(move |guest, ()| Ok((datetime(guest.handle.date()),))),
+            ("clocks/wall-clock", "resolution") => self.is(move |_, ()| Ok((datetime(Duration::from_millis(1)),))),
+            ("clocks/monotonic-clock", "now") => self.is(|guest, ()| Ok((guest.monotonic().as_nanos() as u64,))),
+            ("clocks/monotonic-clock", "resolution") => self.is(|_, ()| Ok((1000_u64,))),
+            ("clocks/monotonic-clock", "subscribe-duration") => self.is(move |_, (nanos,)| Ok((after(nanos),))),
+            ("clocks/monotonic-clock", "subscribe-instant") => self
+                .is(move |guest, (at,): (u64,)| Ok((after(at.saturating_sub(guest.monotonic().as_nanos() as u64)),))),
+
+            ("io/poll", "ready") => self.is(|_, (pollable,): (Thing,)| Ok((pollable.rep() == 0,))),
+            ("io/poll", "block") => self.is(|guest, (pollable,): (Thing,)| guest.sleep(pollable.rep())),
+            ("io/poll", "poll") => self.is(|guest, (pollables,): (Vec<Thing>,)| {
+                let soonest = pollables.iter().map(Thing::rep).min().unwrap_or(0);
+                guest.sleep(soonest)?;
+                Ok(((0_u32..)
+                    .zip(&pollables)
+                    .filter(|(_, it)| it.rep() == soonest)
+                    .map(|(index, _)| index)
+                    .collect::<Vec<_>>(),))
+            }),
+
+            ("random/random", "get-random-bytes") | ("random/insecure", "get-insecure-random-bytes") => {
+                self.is(|guest, (length,)| Ok((guest.random_bytes(length)?,)))
+            }
+            ("random/random", "get-random-u64") | ("random/insecure", "get-insecure-random-u64") => {
+                self.is(|guest, ()| Ok((guest.handle.random()?,)))
+            }
+            ("random/insecure-seed", _) => self.is(|guest, ()| Ok(((guest.handle.random()?, guest.handle.random()?),))),
+
+            ("cli/stdin", _) => self.is(|_, ()| Ok((Thing::new_own(0),))),
+            ("cli/stdout", _) => self.is(|_, ()| Ok((Thing::new_own(1),))),
+            ("cli/stderr", _) => self.is(|_, ()| Ok((Thing::new_own(STDERR),))),
+            ("cli/terminal-stdin" | "cli/terminal-stdout" | "cli/terminal-stderr", _) => {
+                self.is(|_, ()| Ok((None::<Thing>,)))
+            }
+            ("io/streams", "subscribe") => self.is(|_, (_,): (Thing,)| Ok((Thing::new_own(0),))),
+            ("io/streams", "check-write") => self.is(|_, (_,): (Thing,)| Ok((Streamed::Ok(1_u64 << 16),))),
+            ("io/streams", "flush" | "blocking-flush") => self.is(|_, (_,): (Thing,)| Ok((Streamed::Ok(()),))),
+            ("io/streams", "write" | "blocking-write-and-flush") => {
+                self.is(|guest, (stream, bytes): (Thing, Vec<u8>)| {
+                    guest.write(stream.rep(), &bytes);
+                    Ok((Streamed::Ok(()),))
+                })
+            }
+            ("io/streams", "read" | "blocking-read") => {
+                self.is(|_, (_, _): (Thing, u64)| Ok((Streamed::<Vec<u8>>::Err(StreamError::Closed),)))
+            }
+
+            ("cli/environment", "get-environment") => self.is(|_, ()| Ok((Vec::<(String, String)>::new(),))),
+            ("cli/environment", "get-arguments") => self.is(|_, ()| Ok((Vec::<String>::new(),))),
+            ("cli/environment", "initial-cwd") => self.is(|_, ()| Ok((None::<String>,))),
+            ("filesystem/preopens", _) => self.is(|_, ()| Ok((Vec::<(Thing, String)>::new(),))),
+
+            ("cli/exit", _) => self.instance.func_new(self.function, |mut store, _, _, _| {
+                let words = store.data_mut().flush_output().map(|words| format!(": {words}")).unwrap_or_default();
+                Err(FaultKind::Trap.because(format_args!("it exited{words}")).into())
+            }),
+            _ => {
+                let message =
+                    format_args!("it called {interface}.{method}, but a plugin has no files, sockets or processes");
+                let fault = FaultKind::Denied.because(message);
+                self.instance.func_new(self.function, move |_, _, _, _| Err(fault.clone().into()))
+            }
+        }
+    }
+
+    fn is<P, R>(self, body: impl Fn(&mut Guest, P) -> Result<R> + Send + Sync + 'static) -> Result<()>
+    where
+        P: ComponentNamedList + Lift + 'static,
+        R: ComponentNamedList + Lower + 'static,
+    {
+        self.instance
+            .func_wrap(self.function, move |mut store: StoreContextMut<'_, Guest>, input| body(store.data_mut(), input))
+    }
+}
