@@ -1,4 +1,4 @@
-use storage::{CLAIMS, CLASSES, CSI_NODES, ClaimRef, Mounts, VOLUMES};
+use storage::{CLAIMS, CLASSES, CSI_NODES, ClaimRef, VOLUMES};
 use wasched_sdk::prelude::*;
 
 use crate::VolumeBinding;
@@ -10,8 +10,8 @@ impl QueueingHints for VolumeBinding {
     fn interests(&self) -> Vec<Interest> {
         vec![
             Interest::nodes().added().updated("/metadata/labels"),
-            Interest::pods().deleted(),
             Interest::objects(CLAIMS).added().updated(""),
+            // An assumption that a failed attempt gives back shows as an update too.
             Interest::objects(VOLUMES).added().deleted().updated(""),
             Interest::objects(CLASSES).added().updated("/allowedTopologies"),
             Interest::objects(CSI_NODES).added().deleted().updated(MIGRATED_PLUGINS),
@@ -28,7 +28,6 @@ impl QueueingHints for VolumeBinding {
                 let largest = |capacity: Option<Capacity>| capacity?.largest_volume();
                 largest(change.after("")?) > largest(change.before("")?)
             }
-            "pods" => gave_back_assumptions(change)?,
             _ => true,
         };
         Ok(vec![helps; pods.len()])
@@ -44,15 +43,4 @@ fn helped_by_volume(change: &Change, pods: &[Pod]) -> Result<Vec<bool>> {
         helped.iter_mut().zip(storage::pods_using_claim(claim, pods)?).for_each(|(helped, uses)| *helped |= uses);
     }
     Ok(helped)
-}
-
-/// A pod that loses its reservation frees the volumes that were assumed for it, and no object changes to say so.
-fn gave_back_assumptions(change: &Change) -> Result<bool> {
-    let Some(mounts) = Mounts::of_deleted(change)? else { return Ok(false) };
-    for name in mounts.all.iter().filter_map(|mount| mount.claim()) {
-        if objects::field::<String>(CLAIMS, &mounts.key(name), "/spec/volumeName")?.is_none() {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
