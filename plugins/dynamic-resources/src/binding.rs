@@ -40,7 +40,7 @@ impl Reservation {
     pub(crate) fn make(claim: &Claim, allocation: Option<Value>) -> Self {
         let key = claim.key();
         if let Some(allocation) = &allocation {
-            writes::assume(CLAIM_STATUS, &key, &json!({"status": {"allocation": allocation}}));
+            writes::assume(CLAIMS, &key, &json!({"status": {"allocation": allocation}}));
         }
         let (uid, node_selector) = (claim.metadata.uid.clone(), claim.node_selector().cloned());
         Self { key, uid, allocation: allocation.map(|allocation| allocation.to_string()), node_selector }
