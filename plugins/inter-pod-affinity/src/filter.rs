@@ -106,7 +106,7 @@ impl InterPodAffinity {
         }
         let avoided = rules.own.with(Force::Forbids).filter(|term| self.namespaces.selects(term, &identity));
         related.extend(avoided.map(|term| (Relation::Avoided, term)));
-        let hostile = terms.with(Force::Forbids).filter(|term| self.namespaces.selects(term, &Identity::of(pod)));
+        let hostile = terms.with(Force::Forbids).filter(|term| self.namespaces.targets(term, &Identity::of(pod)));
         related.extend(hostile.map(|term| (Relation::Hostile, term)));
 
         for (relation, term) in related {

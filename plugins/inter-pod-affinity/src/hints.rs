@@ -41,7 +41,7 @@ impl InterPodAffinity {
             let mut selects =
                 |term, pod: &Option<_>| pod.as_ref().is_some_and(|pod| self.namespaces.selects(term, pod));
             Ok(own.with(Force::Forbids).any(|term| selects(term, &before) && !selects(term, &after))
-                || departed.with(Force::Forbids).any(|term| self.namespaces.selects(term, &Identity::of(pod)))
+                || departed.with(Force::Forbids).any(|term| self.namespaces.targets(term, &Identity::of(pod)))
                 || is_needed && !was_needed
                 // With the last of its kind gone, a pod that needs its own kind may go anywhere.
                 || was_needed && !is_needed && self.needs(&own, &Identity::of(pod)))

@@ -43,6 +43,15 @@ impl Selection {
         selection
     }
 
+    /// The namespaces that are listed and selected, if that narrows a term of the pod being scheduled. For such a term
+    /// upstream also tries the selector on no labels at all, so one that only excludes selects every namespace.
+    fn own_scope(&self) -> Option<(&[String], &LabelSelector)> {
+        match &self.scope {
+            NamespaceScope::Selected(listed, selector) if !selector.matches(&Labels::new()) => Some((listed, selector)),
+            _ => None,
+        }
+    }
+
     /// By all but a namespace selector.
     fn narrow(&self, pods: PodSelector) -> PodSelector {
         match (&self.labels, &self.scope) {
@@ -78,8 +87,13 @@ impl Default for Namespaces {
 }
 
 impl Namespaces {
-    /// Whether a term selects a pod.
-    pub(crate) fn selects(&mut self, term: &Term, pod: &Identity) -> bool {
+    /// Whether a term of the pod being scheduled selects a pod.
+    pub(crate) fn selects(&mut self, own: &Term, pod: &Identity) -> bool {
+        own.selection.pods.matches(pod) && (own.selection.own_scope().is_none() || self.admit(own, pod.namespace()))
+    }
+
+    /// Whether a term of another pod selects the pod being scheduled.
+    pub(crate) fn targets(&mut self, term: &Term, pod: &Identity) -> bool {
         term.selection.pods.matches(pod) && self.admit(term, pod.namespace())
     }
 
@@ -91,17 +105,17 @@ impl Namespaces {
             || self.mirror.get(namespace).is_some_and(|namespace| selector.matches(&namespace.metadata.labels))
     }
 
-    /// The pods that all of these terms select, as namespaces are labelled now.
+    /// The pods that all of these terms of the pod being scheduled select, as namespaces are labelled now.
     pub(crate) fn resolve<'a>(&mut self, terms: impl IntoIterator<Item = &'a Rc<Term>>) -> Cow<'a, PodSelector> {
         let mut resolved: Option<Cow<'a, PodSelector>> = None;
         for Term { selection, .. } in terms.into_iter().map(Rc::as_ref) {
             let pods =
                 resolved.map_or(Cow::Borrowed(&selection.pods), |pods| Cow::Owned(selection.narrow(pods.into_owned())));
-            resolved = Some(match &selection.scope {
-                NamespaceScope::Selected(listed, selector) => {
+            resolved = Some(match selection.own_scope() {
+                Some((listed, selector)) => {
                     Cow::Owned(pods.into_owned().in_namespaces(listed.iter().chain(self.selected_by(selector))))
                 }
-                _ => pods,
+                None => pods,
             });
         }
         resolved.unwrap_or_else(|| Cow::Owned(PodSelector::none()))
