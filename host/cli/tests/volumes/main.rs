@@ -1,103 +1,16 @@
 //! The volume plugins over time, with the simulation's volume controller.
 
-use std::sync::Arc;
+mod objects;
+
+use std::sync::mpsc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use wasched_config::Config;
-use wasched_core::{Clock, Options, Outcome, Verdict, Write};
-use wasched_offline::{Placement, Simulation, VirtualClock};
-use wasched_runtime::Loader;
+use wasched_core::{Outcome, Verdict, Write};
+use wasched_offline::{Placement, Simulation};
+use wasched_testkit::{With, object};
 
-const CLAIMS: &str = "persistentvolumeclaims";
-const VOLUMES: &str = "persistentvolumes";
-const DRIVER: &str = "disk.example.com";
-const HOSTNAME: &str = "kubernetes.io/hostname";
-const ZONE: &str = "topology.kubernetes.io/zone";
-const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
-const NO_VOLUME: &str = "didn't find available persistent volumes to bind";
-const TOO_MANY: &str = "exceed max volume count";
-
-/// Nodes n1 and n2 in zones a and b, the classes `local`, `late` and `early`, and these objects.
-fn cluster(objects: impl IntoIterator<Item = Value>) -> Simulation {
-    let clock = VirtualClock::starting_at(Duration::from_secs(1_800_000_000));
-    let cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/cache");
-    let loader = Loader::new(wasched_builtins::BUILT_INS, Some(cache.into())).unwrap();
-    let setup = loader.load(&Config::default(), &[], None, &(clock.clone() as Arc<dyn Clock>), 0).unwrap();
-    let mut simulation = Simulation::new(setup, clock, Options::default());
-    let base = [
-        node("n1", "a"),
-        node("n2", "b"),
-        class("local", "kubernetes.io/no-provisioner", "WaitForFirstConsumer"),
-        class("late", DRIVER, "WaitForFirstConsumer"),
-        class("early", DRIVER, "Immediate"),
-        object("scheduling.k8s.io/v1", "PriorityClass", "high", json!({"value": 10})),
-    ];
-    base.into_iter().chain(objects).for_each(|object| simulation.apply(object).unwrap());
-    simulation
-}
-
-fn with(mut object: Value, patch: Value) -> Value {
-    json_patch::merge(&mut object, &patch);
-    object
-}
-
-fn object(api_version: &str, kind: &str, name: &str, rest: Value) -> Value {
-    with(json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}}), rest)
-}
-
-fn storage(kind: &str, name: &str, rest: Value) -> Value {
-    object("storage.k8s.io/v1", kind, name, rest)
-}
-
-fn node(name: &str, zone: &str) -> Value {
-    let labels = json!({HOSTNAME: name, ZONE: zone});
-    object("v1", "Node", name, json!({"metadata": {"labels": labels}, "status": {"capacity": {"pods": "10"}}}))
-}
-
-fn class(name: &str, provisioner: &str, mode: &str) -> Value {
-    storage("StorageClass", name, json!({"provisioner": provisioner, "volumeBindingMode": mode}))
-}
-
-fn attach_limit(node: &str, count: u32) -> Value {
-    let driver = json!({"name": DRIVER, "nodeID": node, "topologyKeys": [ZONE], "allocatable": {"count": count}});
-    storage("CSINode", node, json!({"spec": {"drivers": [driver]}}))
-}
-
-fn affinity(key: &str, value: &str) -> Value {
-    json!({"required": {"nodeSelectorTerms": [{"matchExpressions": [{"key": key, "operator": "In", "values": [value]}]}]}})
-}
-
-fn volume(name: &str, class: &str, size: &str, node: &str) -> Value {
-    let spec = json!({
-        "accessModes": ["ReadWriteOnce"],
-        "capacity": {"storage": size},
-        "csi": {"driver": DRIVER, "volumeHandle": name},
-        "nodeAffinity": affinity(HOSTNAME, node),
-        "storageClassName": class,
-    });
-    object("v1", "PersistentVolume", name, json!({"spec": spec}))
-}
-
-fn claim(name: &str, class: &str, size: &str) -> Value {
-    let resources = json!({"requests": {"storage": size}});
-    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": resources, "storageClassName": class});
-    object("v1", "PersistentVolumeClaim", name, json!({"spec": spec}))
-}
-
-fn pod(name: &str, claims: &[&str]) -> Value {
-    let mount = |claim: &&str| json!({"name": claim, "persistentVolumeClaim": {"claimName": claim}});
-    let volumes: Value = claims.iter().map(mount).collect();
-    object("v1", "Pod", name, json!({"spec": {"containers": [{"name": "main", "image": "app"}], "volumes": volumes}}))
-}
-
-fn running(name: &str, claims: &[&str], node: &str) -> Value {
-    with(pod(name, claims), json!({"spec": {"nodeName": node}}))
-}
-
-fn urgent(name: &str, claims: &[&str]) -> Value {
-    with(pod(name, claims), json!({"spec": {"priorityClassName": "high"}}))
-}
+use crate::objects::*;
 
 fn placement<'a>(placements: &'a [Placement], pod: &str) -> &'a Placement {
     let found = placements.iter().find(|placement| **placement.pod.key() == format!("default/{pod}"));
@@ -126,7 +39,7 @@ fn volume_name(cluster: &Simulation, claim: &str) -> Option<String> {
 }
 
 fn edit(cluster: &mut Simulation, kind: &str, key: &str, patch: Value) {
-    cluster.apply(with(cluster.get(kind, key).unwrap(), patch)).unwrap();
+    cluster.apply(cluster.get(kind, key).unwrap().with(patch)).unwrap();
 }
 
 #[test]
@@ -185,9 +98,48 @@ fn a_failed_write_gives_its_volume_back() {
     assert_eq!(cluster.cluster().assumptions(), 0);
 }
 
+#[test]
+fn a_failed_bind_leaves_no_assumption_and_the_retry_keeps_the_volume() {
+    let mut cluster = rivals();
+    let mut failures = 0..1;
+    cluster.intercept_writes(move |write| {
+        (matches!(write, Write::Bind { .. }) && failures.next().is_some()).then(|| Outcome::Failed("lost".into()))
+    });
+    assert_on(&cluster.run(), "first", "n1");
+    assert_eq!(["a", "b"].map(|claim| volume_name(&cluster, claim)), [Some("only".into()), None]);
+    assert_eq!(cluster.cluster().assumptions(), 0);
+}
+
+/// A gang's members all choose before any of them writes, so only assumptions can keep them apart.
+#[test]
+fn pods_that_wait_in_permit_choose_different_volumes() {
+    let config =
+        "profiles: [{plugins: {multiPoint: {enabled: [{name: Coscheduling}], disabled: [{name: PrioritySort}]}}}]";
+    let gang = object("scheduling.x-k8s.io/v1alpha1", "PodGroup", "gang")
+        .with(json!({"metadata": {"namespace": "default"}, "spec": {"minMember": 2}}));
+    let member = |name| {
+        let pod = pod(name, &[name]).with(json!({"metadata": {"labels": {"scheduling.x-k8s.io/pod-group": "gang"}}}));
+        [claim(name, "local", "1Gi"), pod]
+    };
+    let volumes = [volume("small", "local", "1Gi", "n1"), volume("large", "local", "2Gi", "n1"), gang];
+    let mut cluster = configured(config, volumes.into_iter().chain(member("a")).chain(member("b")));
+    let (written, patches) = mpsc::channel();
+    cluster.intercept_writes(move |write| {
+        if let Write::Patch { key, .. } = write {
+            written.send(key.clone()).unwrap();
+        }
+        None
+    });
+    let placements = cluster.run();
+    ["a", "b"].into_iter().for_each(|pod| assert_on(&placements, pod, "n1"));
+    let mut patches: Vec<_> = patches.try_iter().collect();
+    patches.sort();
+    assert_eq!(patches, ["large", "small"]);
+}
+
 /// The volume controller takes such a claim for one that has lost its volume, and leaves it alone.
 fn ignored(claim: Value) -> Value {
-    with(claim, json!({"metadata": {"annotations": {"pv.kubernetes.io/bind-completed": "yes"}}}))
+    claim.with(json!({"metadata": {"annotations": {"pv.kubernetes.io/bind-completed": "yes"}}}))
 }
 
 #[test]
@@ -277,7 +229,7 @@ fn immediate_claims_are_bound_by_a_run_but_not_by_explain() {
     let mut cluster = cluster([
         claim("matched", "", "1Gi"),
         claim("made", "early", "1Gi"),
-        with(claim("named", "", "1Gi"), json!({"spec": {"volumeName": "small"}})),
+        claim("named", "", "1Gi").with(json!({"spec": {"volumeName": "small"}})),
         claim("hopeless", "", "9Gi"),
         volume("small", "", "1Gi", "n1"),
         volume("medium", "", "2Gi", "n2"),
@@ -297,7 +249,7 @@ fn immediate_claims_are_bound_by_a_run_but_not_by_explain() {
 #[test]
 fn an_ephemeral_volume_needs_a_claim_that_its_pod_owns() {
     let template = json!({"volumeClaimTemplate": {"spec": claim("", "local", "1Gi")["spec"]}});
-    let pod = with(pod("job", &[]), json!({"spec": {"volumes": [{"name": "tmp", "ephemeral": template}]}}));
+    let pod = pod("job", &[]).with(json!({"spec": {"volumes": [{"name": "tmp", "ephemeral": template}]}}));
     let mut cluster = cluster([volume("only", "local", "1Gi", "n2"), claim("job-tmp", "local", "1Gi"), pod]);
     assert_refused(&cluster.run(), "job", "PVC default/job-tmp was not created for pod default/job");
 
@@ -311,7 +263,7 @@ fn an_ephemeral_volume_needs_a_claim_that_its_pod_owns() {
 fn preemption_frees_only_as_many_attachments_as_it_needs() {
     let claims = ["a", "b", "new"].map(|name| claim(name, "early", "1Gi"));
     let pods = [running("sharer-1", &["a"], "n1"), running("sharer-2", &["a"], "n1"), running("idle", &[], "n1")];
-    let others = [with(running("equal", &["b"], "n1"), urgent("equal", &["b"])), urgent("db", &["new"])];
+    let others = [running("equal", &["b"], "n1").with(urgent("equal", &["b"])), urgent("db", &["new"])];
     let limits = [attach_limit("n1", 2), attach_limit("n2", 0)];
     let placements = cluster(claims.into_iter().chain(pods).chain(others).chain(limits)).run();
     assert_on(&placements, "db", "n1");
@@ -325,11 +277,11 @@ fn a_nominated_pod_holds_its_attachments_and_disks() {
     let disk = json!({"spec": {"volumes": [{"name": "disk", "iscsi": {"targetPortal": "p", "iqn": "i", "lun": 0}}]}});
     let cases = [
         (urgent("heir", &["a"]), pod("db", &["b"]), TOO_MANY),
-        (with(urgent("heir", &[]), disk.clone()), with(pod("db", &[]), disk), "had no available disk"),
+        (urgent("heir", &[]).with(disk.clone()), pod("db", &[]).with(disk), "had no available disk"),
     ];
     for (heir, pod, reason) in cases {
         let claims = [claim("a", "late", "1Gi"), claim("b", "late", "1Gi")];
-        let heir = with(heir, json!({"status": {"nominatedNodeName": "n1"}}));
+        let heir = heir.with(json!({"status": {"nominatedNodeName": "n1"}}));
         let mut cluster = cluster(claims.into_iter().chain([attach_limit("n1", 1), heir, pod]));
         let nodes = cluster.explain("default/db").unwrap().nodes;
         let rejected = nodes.iter().filter_map(|node| Some((&*node.name, format!("{:?}", node.rejection.as_ref()?))));
@@ -340,8 +292,8 @@ fn a_nominated_pod_holds_its_attachments_and_disks() {
 #[test]
 fn each_obstacle_wakes_its_pod_when_it_goes() {
     type Cure = fn(&mut Simulation);
-    let exclusive = with(claim("data", "early", "1Gi"), json!({"spec": {"accessModes": ["ReadWriteOncePod"]}}));
-    let elsewhere = with(volume("far", "", "1Gi", "n1"), json!({"metadata": {"labels": {ZONE: "c"}}}));
+    let exclusive = claim("data", "early", "1Gi").with(json!({"spec": {"accessModes": ["ReadWriteOncePod"]}}));
+    let elsewhere = volume("far", "", "1Gi", "n1").with(json!({"metadata": {"labels": {ZONE: "c"}}}));
     let source = json!({"persistentVolumeName": "old"});
     let attached =
         storage("VolumeAttachment", "old", json!({"spec": {"attacher": DRIVER, "nodeName": "n1", "source": source}}));
