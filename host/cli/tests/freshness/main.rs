@@ -118,13 +118,16 @@ fn live_through(seed: u64, steps: Vec<Step>) -> Result<World, TestCaseError> {
 /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` ask for a longer or another search.
 #[test]
 fn a_running_scheduler_judges_as_a_fresh_one_does() {
-    let mut config = ProptestConfig { failure_persistence: None, max_shrink_iters: 300, ..ProptestConfig::default() };
+    tracing_subscriber::fmt().with_test_writer().with_max_level(tracing::Level::WARN).init();
+    let mut config = ProptestConfig { failure_persistence: None, max_shrink_time: 20_000, ..ProptestConfig::default() };
     if std::env::var_os("PROPTEST_CASES").is_none() {
         config.cases = 40;
     }
     if config.rng_seed == RngSeed::Random {
         config.rng_seed = RngSeed::Fixed(1);
     }
+    // Compiled components are shared only while something uses them.
+    let _compiled = World::new();
     let seen = RefCell::new(BTreeMap::<String, usize>::new());
     let histories = (any::<u64>().no_shrink(), prop::collection::vec(step(), 0..160));
     let outcome = TestRunner::new(config).run(&histories, |(seed, steps)| {

@@ -1,8 +1,10 @@
 //! A scheduler with the default profile, beside the objects that it has been shown.
+//!
+//! A simulation keeps its objects in the scheduler's cache and answers every write at once. Here the truth must stand
+//! apart from that cache, and writes must be able to stay open.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -10,28 +12,7 @@ use wasched_config::Config;
 use wasched_core::object::{Object, PODS, PodDetails};
 use wasched_core::spec::Layout;
 use wasched_core::{Clock, Effect, Options, Outcome, Profile, Scheduler, Setup, Ticket, Verdict, Write};
-use wasched_runtime::Loader;
-
-static LOADER: LazyLock<Loader> = LazyLock::new(|| {
-    Loader::new(wasched_builtins::BUILT_INS, Some(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache").into())).unwrap()
-});
-
-#[derive(Default)]
-struct Seconds(AtomicU64);
-
-impl Clock for Seconds {
-    fn date(&self) -> Duration {
-        Duration::from_secs(1_800_000_000) + self.monotonic()
-    }
-
-    fn monotonic(&self) -> Duration {
-        Duration::from_secs(self.0.load(Relaxed))
-    }
-
-    fn stopwatch(&self) -> Duration {
-        Duration::ZERO
-    }
-}
+use wasched_offline::VirtualClock;
 
 /// How the cluster answers a scheduler's writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +27,7 @@ pub(crate) enum Answer {
 
 pub(crate) struct World {
     scheduler: Scheduler,
-    clock: Arc<Seconds>,
+    clock: Arc<VirtualClock>,
     objects: BTreeMap<(String, String), Value>,
     version: u64,
     open: Vec<(Ticket, Write)>,
@@ -54,8 +35,10 @@ pub(crate) struct World {
     pub(crate) seen: BTreeMap<String, usize>,
 }
 
-fn load(previous: Option<&Setup>, clock: &Arc<Seconds>) -> Setup {
-    LOADER.load(&Config::default(), &[], previous, &(Arc::clone(clock) as Arc<dyn Clock>), 0).unwrap()
+fn load(previous: Option<&Setup>, clock: &Arc<VirtualClock>) -> Setup {
+    wasched_testkit::loader()
+        .load(&Config::default(), &[], previous, &(Arc::clone(clock) as Arc<dyn Clock>), 0)
+        .unwrap()
 }
 
 fn decode(kind: &str, object: &Value) -> Object {
@@ -64,7 +47,7 @@ fn decode(kind: &str, object: &Value) -> Object {
 
 impl World {
     pub(crate) fn new() -> Self {
-        let clock = Arc::<Seconds>::default();
+        let clock = VirtualClock::starting_at(Duration::from_secs(1_800_000_000));
         let scheduler = Scheduler::new(load(None, &clock), clock.clone(), Options::default());
         Self { scheduler, clock, objects: BTreeMap::new(), version: 0, open: Vec::new(), seen: BTreeMap::new() }
     }
@@ -128,7 +111,7 @@ impl World {
 
     /// Lets every backoff pass, and tries a few pods.
     pub(crate) fn schedule(&mut self, answer: Answer) {
-        self.clock.0.fetch_add(11, Relaxed);
+        self.clock.advance(Duration::from_secs(11));
         for _ in 0..3 {
             self.scheduler.step();
             self.respond(answer);
