@@ -2,42 +2,28 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use serde_json::{Value, json};
-use wasched_config::Config;
-use wasched_core::{Clock, Options, Outcome, Verdict, Write};
-use wasched_offline::{Placement, Simulation, VirtualClock};
-use wasched_runtime::Loader;
+use wasched_core::{Outcome, Verdict, Write};
+use wasched_offline::Placement;
+use wasched_testkit::{Testbed, With, object};
 
 const CLAIMS: &str = "resourceclaims.resource.k8s.io";
 const SLICES: &str = "resourceslices.resource.k8s.io";
 const FINALIZER: &str = "resource.kubernetes.io/delete-protection";
 
-static LOADER: LazyLock<Loader> = LazyLock::new(|| {
-    Loader::new(wasched_builtins::BUILT_INS, Some(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache").into())).unwrap()
-});
-
 /// A cluster with the class `gpu` and these objects.
-fn cluster(objects: impl IntoIterator<Item = Value>) -> Simulation {
-    let clock = Arc::<VirtualClock>::default();
-    let setup = LOADER.load(&Config::default(), &[], None, &(clock.clone() as Arc<dyn Clock>), 0).unwrap();
-    let mut cluster = Simulation::new(setup, clock, Options::default());
-    apply(&mut cluster, [resource("DeviceClass", "gpu", json!({}))].into_iter().chain(objects));
-    cluster
-}
-
-fn apply(cluster: &mut Simulation, objects: impl IntoIterator<Item = Value>) {
-    objects.into_iter().for_each(|object| cluster.apply(object).unwrap());
+fn cluster(objects: impl IntoIterator<Item = Value>) -> Testbed {
+    Testbed::new("", [resource("DeviceClass", "gpu", json!({}))].into_iter().chain(objects))
 }
 
 fn resource(kind: &str, name: &str, spec: Value) -> Value {
-    json!({"apiVersion": "resource.k8s.io/v1", "kind": kind, "metadata": {"name": name}, "spec": spec})
+    object("resource.k8s.io/v1", kind, name).with(json!({"spec": spec}))
 }
 
 fn node(name: &str) -> Value {
-    let metadata = json!({"name": name, "labels": {"name": name}});
-    json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": {"capacity": {"cpu": "4", "pods": "500"}}})
+    wasched_testkit::node(name, "4").with(json!({"status": {"capacity": {"pods": "500"}}}))
 }
 
 /// So many devices on a node, each with its own attribute `serial`.
@@ -62,38 +48,32 @@ fn claim(name: &str) -> Value {
 
 fn pod(name: &str, claims: &[&str]) -> Value {
     let claims: Vec<_> = claims.iter().map(|name| json!({"name": name, "resourceClaimName": name})).collect();
-    let spec = json!({"containers": [{"name": "main", "image": "app"}], "resourceClaims": claims});
-    json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec})
-}
-
-fn with(mut object: Value, patch: Value) -> Value {
-    json_patch::merge(&mut object, &patch);
-    object
+    wasched_testkit::pod(name, "0").with(json!({"spec": {"resourceClaims": claims}}))
 }
 
 fn on(node: &str, pod: Value) -> Value {
-    with(pod, json!({"spec": {"nodeSelector": {"name": node}}}))
+    pod.with(json!({"spec": {"nodeSelector": {"kubernetes.io/hostname": node}}}))
 }
 
 /// Runs until nothing moves, and gives `pod=node` or `pod=verdict` for each pod that was tried.
-fn run(cluster: &mut Simulation) -> String {
+fn run(cluster: &mut Testbed) -> String {
     let word = |it: &Placement| format!("{}={}", it.pod.name(), it.node.as_deref().unwrap_or(it.verdict.name()));
-    let mut words: Vec<_> = cluster.run().iter().map(word).collect();
+    let mut words: Vec<_> = cluster.simulation.run().iter().map(word).collect();
     words.sort();
-    assert!(cluster.scheduler().setup().plugins().all(|plugin| plugin.usage().faults == 0));
+    assert!(cluster.scheduler().setup().plugins().all(|plugin| plugin.usage().faults.iter().all(|fault| fault.1 == 0)));
     words.join(" ")
 }
 
-fn why(cluster: &mut Simulation, pod: &str) -> String {
+fn why(cluster: &mut Testbed, pod: &str) -> String {
     cluster.explain(&format!("default/{pod}")).unwrap().decision.message
 }
 
-fn stored(cluster: &Simulation, claim: &str) -> Value {
+fn stored(cluster: &Testbed, claim: &str) -> Value {
     cluster.get(CLAIMS, &format!("default/{claim}")).unwrap()
 }
 
 /// A claim's devices as `pool/device`, then its consumers.
-fn holdings(cluster: &Simulation, claim: &str) -> String {
+fn holdings(cluster: &Testbed, claim: &str) -> String {
     let status = &stored(cluster, claim)["status"];
     let list = |value: &Value| value.as_array().cloned().unwrap_or_default().into_iter();
     let devices =
@@ -132,7 +112,7 @@ fn a_shared_claim_holds_its_device_until_its_last_pod_leaves() {
 fn a_claim_takes_256_pods() {
     let pods = (0..257).map(|number| pod(&format!("p{number}"), &["x"]));
     let mut cluster = cluster([node("n1"), gpus("n1", 1), claim("x")].into_iter().chain(pods));
-    let refused: Vec<_> = cluster.run().into_iter().filter(|placement| placement.node.is_none()).collect();
+    let refused: Vec<_> = cluster.simulation.run().into_iter().filter(|placement| placement.node.is_none()).collect();
     assert_eq!(refused.len(), 1);
     assert!(refused[0].message.contains("must have at most 256 items"), "{}", refused[0].message);
 }
@@ -142,12 +122,12 @@ fn a_claim_on_the_wrong_node_is_deallocated_unless_it_is_in_use() {
     let mut cluster =
         cluster([node("n1"), node("n2"), gpus("n1", 1), gpus("n2", 1), claim("x"), on("n1", pod("a", &["x"]))]);
     run(&mut cluster);
-    apply(&mut cluster, [on("n2", pod("b", &["x"]))]);
+    cluster.apply([on("n2", pod("b", &["x"]))]);
     assert_eq!(run(&mut cluster), "b=unschedulable");
     assert_eq!(holdings(&cluster, "x"), "n1/gpu0 a");
 
-    let unused = with(stored(&cluster, "x"), json!({"status": {"reservedFor": null}}));
-    apply(&mut cluster, [unused]);
+    let unused = stored(&cluster, "x").with(json!({"status": {"reservedFor": null}}));
+    cluster.apply([unused]);
     assert!(why(&mut cluster, "b").contains("deallocation of ResourceClaim completed"));
     assert_eq!(holdings(&cluster, "x"), "n1/gpu0", "explaining changes nothing");
     assert_eq!(run(&mut cluster), "b=n2");
@@ -176,13 +156,13 @@ fn a_failed_bind_gives_the_reservation_back() {
     assert_eq!(holdings(&cluster, "x"), "n1/gpu0");
 
     cluster.delete("pods", "default/a");
-    apply(&mut cluster, [on("n2", pod("b", &["x"]))]);
+    cluster.apply([on("n2", pod("b", &["x"]))]);
     assert_eq!(run(&mut cluster), "b=n2");
 }
 
 #[test]
 fn the_finalizer_goes_first_and_every_write_names_its_version() {
-    let guarded = with(claim("x"), json!({"metadata": {"finalizers": ["example.com/other"]}}));
+    let guarded = claim("x").with(json!({"metadata": {"finalizers": ["example.com/other"]}}));
     let mut cluster = cluster([node("n1"), gpus("n1", 1), guarded, pod("a", &["x"])]);
     let seen = Rc::new(RefCell::new(Vec::new()));
     let log = Rc::clone(&seen);
@@ -192,9 +172,9 @@ fn the_finalizer_goes_first_and_every_write_names_its_version() {
         log.borrow_mut().push(format!("{status} {}", patch["metadata"]["resourceVersion"]));
         (log.borrow().len() == 2).then(|| Outcome::Conflict("modified".into()))
     });
-    assert!(cluster.run_with(std::time::Duration::from_secs(5), |_| {}).is_empty());
-    let edited = with(stored(&cluster, "x"), json!({"metadata": {"labels": {"edited": "yes"}}}));
-    apply(&mut cluster, [edited]);
+    assert!(cluster.run_for(Duration::from_secs(5)).is_empty());
+    let edited = stored(&cluster, "x").with(json!({"metadata": {"labels": {"edited": "yes"}}}));
+    cluster.apply([edited]);
     assert_eq!(run(&mut cluster), "a=n1");
     assert_eq!(*seen.borrow(), [r#"false "1""#, r#"true "2""#, r#"true "3""#]);
     assert_eq!(stored(&cluster, "x")["metadata"]["finalizers"], json!(["example.com/other", FINALIZER]));
@@ -206,7 +186,7 @@ fn a_device_and_a_claim_in_flight_are_kept_from_other_pods() {
     let mut cluster = cluster([node("n1"), gpus("n1", 1), claim("x"), claim("y")].into_iter().chain(pods));
     // A conflict that no watch explains keeps the first pod in pre-bind.
     cluster.intercept_writes(|_| Some(Outcome::Conflict("modified".into())));
-    cluster.run_with(std::time::Duration::from_secs(5), |_| {});
+    cluster.run_for(Duration::from_secs(5));
     assert!(why(&mut cluster, "b").contains("cannot allocate all claims"));
     assert!(why(&mut cluster, "c").contains("resource claim default/x is in the process of being allocated"));
 
@@ -219,23 +199,21 @@ fn a_device_and_a_claim_in_flight_are_kept_from_other_pods() {
 #[test]
 fn each_missing_piece_wakes_the_pod() {
     let wanted = json!({"nodeSelectorTerms": [{"matchExpressions": [{"key": "rack", "operator": "Exists"}]}]});
-    let racked = with(gpus("n1", 1), json!({"spec": {"nodeName": null, "nodeSelector": wanted}}));
+    let racked = gpus("n1", 1).with(json!({"spec": {"nodeName": null, "nodeSelector": wanted}}));
     let mut fancy = claim("x");
     fancy["spec"]["devices"]["requests"][0]["exactly"]["deviceClassName"] = "fancy".into();
-    let newer = with(
-        racked.clone(),
-        json!({"metadata": {"name": "newer"}, "spec": {"pool": {"generation": 2}, "devices": []}}),
-    );
+    let newer =
+        racked.clone().with(json!({"metadata": {"name": "newer"}, "spec": {"pool": {"generation": 2}, "devices": []}}));
 
     let mut cluster = cluster([node("n1"), pod("a", &["x"])]);
     assert_eq!(run(&mut cluster), "a=gated");
     assert!(why(&mut cluster, "a").contains(r#"could not find ResourceClaim "default/x""#));
-    let labelled = with(node("n1"), json!({"metadata": {"labels": {"rack": "1"}}}));
+    let labelled = node("n1").with(json!({"metadata": {"labels": {"rack": "1"}}}));
     for piece in [fancy, resource("DeviceClass", "fancy", json!({})), racked, newer, labelled] {
-        apply(&mut cluster, [piece.clone()]);
+        cluster.apply([piece.clone()]);
         assert_eq!(run(&mut cluster), "a=unschedulable", "after {piece}");
     }
-    apply(&mut cluster, [claim("unrelated")]);
+    cluster.apply([claim("unrelated")]);
     assert_eq!(run(&mut cluster), "");
     cluster.delete(SLICES, "newer");
     assert_eq!(run(&mut cluster), "a=n1");
@@ -244,19 +222,19 @@ fn each_missing_piece_wakes_the_pod() {
 #[test]
 fn a_claim_from_a_template_must_be_the_pods_own_and_goes_with_it() {
     let references = json!([{"name": "gpu", "resourceClaimTemplateName": "template"}]);
-    let waiting = with(pod("a", &[]), json!({"metadata": {"uid": "uid-a"}, "spec": {"resourceClaims": references}}));
+    let waiting = pod("a", &[]).with(json!({"metadata": {"uid": "uid-a"}, "spec": {"resourceClaims": references}}));
     let owned_by = |uid: &str| {
         let owner = json!({"apiVersion": "v1", "kind": "Pod", "name": "a", "uid": uid, "controller": true});
-        with(claim("made"), json!({"metadata": {"ownerReferences": [owner]}}))
+        claim("made").with(json!({"metadata": {"ownerReferences": [owner]}}))
     };
     let mut cluster = cluster([node("n1"), gpus("n1", 1), waiting.clone(), owned_by("uid-earlier")]);
     assert_eq!(run(&mut cluster), "a=gated");
     assert!(why(&mut cluster, "a").contains("ResourceClaim not created yet"));
 
     let statuses = json!([{"name": "gpu", "resourceClaimName": "made"}]);
-    apply(&mut cluster, [with(waiting, json!({"status": {"resourceClaimStatuses": statuses}}))]);
+    cluster.apply([waiting.with(json!({"status": {"resourceClaimStatuses": statuses}}))]);
     assert!(why(&mut cluster, "a").contains("was not created for pod default/a (pod is not owner)"));
-    apply(&mut cluster, [owned_by("uid-a")]);
+    cluster.apply([owned_by("uid-a")]);
     assert_eq!(run(&mut cluster), "a=n1");
 
     cluster.delete("pods", "default/a");
@@ -280,7 +258,7 @@ fn a_costly_selector_is_an_error_of_its_pod_alone() {
     ] {
         let mut costly = claim("x");
         costly["spec"]["devices"]["requests"][0]["exactly"]["selectors"] = json!([{"cel": {"expression": expression}}]);
-        let mut cluster = cluster([node("n1"), gpus("n1", 1), costly, claim("y"), pod("a", &["x"]), pod("b", &["y"])]);
+        let mut cluster = cluster([node("n1"), gpus("n1", 2), costly, claim("y"), pod("a", &["x"]), pod("b", &["y"])]);
         let decision = cluster.explain("default/a").unwrap().decision;
         assert_eq!(decision.verdict, Verdict::Error, "{expression:.40}");
         assert!(decision.message.contains(expected), "{expression:.40}: {}", decision.message);
@@ -293,13 +271,13 @@ fn a_costly_search_rules_out_only_its_node() {
     // One device too few, and a constraint that tells them all apart.
     let names: Vec<_> = (0..17).map(|number| format!("x{number}")).collect();
     let constraints = json!({"spec": {"devices": {"constraints": [{"matchAttribute": "example.com/serial"}]}}});
-    let claims = names.iter().map(|name| with(claim(name), constraints.clone()));
+    let claims = names.iter().map(|name| claim(name).with(constraints.clone()));
     let greedy = pod("a", &names.iter().map(String::as_str).collect::<Vec<_>>());
     let mut cluster = cluster([node("n1"), gpus("n1", 16), greedy].into_iter().chain(claims));
     assert_eq!(run(&mut cluster), "a=unschedulable");
     assert!(why(&mut cluster, "a").contains("1 timed out trying to allocate devices"));
 
-    apply(&mut cluster, [node("n2"), gpus("n2", 17)]);
+    cluster.apply([node("n2"), gpus("n2", 17)]);
     assert_eq!(run(&mut cluster), "a=n2");
 }
 
@@ -309,7 +287,7 @@ fn the_most_devices_for_a_pod_fit_on_the_stack() {
         .map(|number| json!({"name": format!("r{number}"), "exactly": {"deviceClassName": "gpu", "adminAccess": true}}))
         .collect();
     let names: Vec<_> = (0..17).map(|number| format!("x{number}")).collect();
-    let claims = names.iter().map(|name| with(claim(name), json!({"spec": {"devices": {"requests": requests}}})));
+    let claims = names.iter().map(|name| claim(name).with(json!({"spec": {"devices": {"requests": requests}}})));
     let names: Vec<_> = names.iter().map(String::as_str).collect();
     let mut cluster =
         cluster([node("n1"), gpus("n1", 32), pod("a", &names[..16]), pod("b", &names)].into_iter().chain(claims));

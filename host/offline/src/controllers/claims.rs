@@ -4,7 +4,7 @@ use wasched_core::object::Pod;
 use super::Controller;
 use crate::api::Api;
 
-const KIND: &str = "resourceclaims.resource.k8s.io";
+pub(crate) const KIND: &str = "resourceclaims.resource.k8s.io";
 const FINALIZER: &str = "resource.kubernetes.io/delete-protection";
 
 /// Plays the resource claim controller: a pod that leaves gives up its claims, and the last to do so frees the devices.
@@ -26,7 +26,7 @@ impl Controller for Claims {
 }
 
 /// Those that it names, and those that were made for it from templates.
-fn claim_keys(pod: &Pod) -> Vec<String> {
+pub(crate) fn claim_keys(pod: &Pod) -> Vec<String> {
     let lists = ["/spec/resourceClaims", "/status/resourceClaimStatuses"].map(|pointer| pod.document().field(pointer));
     let entries =
         lists.into_iter().flatten().flat_map(|json| serde_json::from_str::<Vec<Value>>(json).unwrap_or_default());
@@ -34,7 +34,7 @@ fn claim_keys(pod: &Pod) -> Vec<String> {
 }
 
 /// Returns whether the pod had a reservation. It is known by name, since a hand-written pod has no UID to refer to.
-fn release(claim: &mut Value, pod: &Pod) -> bool {
+pub(crate) fn release(claim: &mut Value, pod: &Pod) -> bool {
     let Some(consumers) = claim.pointer_mut("/status/reservedFor").and_then(Value::as_array_mut) else { return false };
     let before = consumers.len();
     consumers.retain(|consumer| consumer["resource"] != "pods" || consumer["name"] != pod.name());

@@ -1,7 +1,7 @@
 //! Stand-ins for the controllers that a pod's placement waits on. They act only while a simulation runs.
 
 mod budgets;
-mod claims;
+pub(crate) mod claims;
 mod volumes;
 
 use wasched_core::object::Pod;
