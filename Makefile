@@ -1,0 +1,43 @@
+# Each target installs what it needs under .tools.
+
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+export K8S_BIN ?= $(CURDIR)/.tools/kubernetes/bin
+export PYTHONDONTWRITEBYTECODE := 1
+
+DEBUG := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)/debug/wasched
+RELEASE := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)/release/wasched
+
+.PHONY: demo demo-live test lint bench dist toolchains test-tools
+
+demo: ## Schedule the example cluster, in memory
+	cargo run --locked --quiet -- simulate -f examples/cluster
+
+demo-live: ## The same on a throwaway control plane, shown with kubectl
+	scripts/test-tools kubernetes
+	cargo build --locked
+	WASCHED=$(DEBUG) scripts/demo-live
+
+test: toolchains test-tools ## Every test: unit, component, conformance and live
+	cargo test --locked --workspace
+	tests/conformance/check --bin $(DEBUG)
+	WASCHED=$(DEBUG) tests/conformance/live
+
+lint: toolchains ## Formatting, clippy, documentation and the other languages' linters
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- --deny warnings
+	scripts/lint-guests
+	scripts/lint-scripts
+
+bench: ## The figures of docs/performance.md; takes about 20 minutes on a quiet machine
+	scripts/test-tools kubernetes
+	cargo build --locked --release
+	WASCHED=$(RELEASE) tests/bench/all
+
+dist: ## A tarball with shell completions, and crates that carry the built components, under dist/
+	scripts/dist
+
+toolchains: ## The compilers and linters of the five plugin languages
+	scripts/toolchains
+
+test-tools:
+	scripts/test-tools
