@@ -253,7 +253,7 @@ fn a_costly_selector_is_an_error_of_its_pod_alone() {
         (format!("[1]{} == []", ".transformList(a, b, b)".repeat(300)), "nested more than 250 deep"),
         (format!("1{} )", "+1".repeat(1995)), "CEL compile error"),
         (format!("{}1{}", "f(".repeat(1000), ")".repeat(1000)), "CEL compile error"),
-        (format!("{}true", "true ? true : ".repeat(700)), "CEL compile error"),
+        (format!("{}true", "false ? true : ".repeat(600)), "nested more than 250 deep"),
         (format!("'a'.matches('{}a{}')", "(".repeat(4000), ")".repeat(4000)), "error parsing regexp"),
     ] {
         let mut costly = claim("x");
