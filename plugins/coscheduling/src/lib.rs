@@ -33,6 +33,8 @@ pub struct Coscheduling {
     backoffs: Backoffs,
     groups: Mirror<PodGroup>,
     roster: Roster,
+    /// The members rejected since the last permit. They went together, so each need not reject all the others again.
+    dismissed: Set<Pod>,
 }
 
 #[derive(Default, Deserialize)]
@@ -50,6 +52,7 @@ impl From<Arguments> for Coscheduling {
             backoffs: Backoffs::new(Duration::from_secs(arguments.pod_group_backoff_seconds.into())),
             groups: Mirror::new(group::KIND),
             roster: Roster::default(),
+            dismissed: Set::default(),
         }
     }
 }
@@ -63,8 +66,11 @@ impl Coscheduling {
     }
 }
 
-fn reject_waiting(members: &Members, message: &str) {
-    members.waiting().for_each(|member| handle::reject(member, message));
+fn reject_waiting(members: &Members, message: &str, dismissed: &mut Set<Pod>) {
+    for member in members.waiting() {
+        handle::reject(member, message);
+        dismissed.insert(member);
+    }
 }
 
 impl QueueSort for Coscheduling {
@@ -118,7 +124,7 @@ impl PostFilter for Coscheduling {
         if group.quorum().saturating_sub(members.placed.len()) <= group.quorum() / 10 {
             return Err(Status::new::<String>(Code::Unschedulable, []));
         }
-        reject_waiting(members, "optimistic rejection in PostFilter");
+        reject_waiting(members, "optimistic rejection in PostFilter", &mut self.dismissed);
         if members.count() >= group.quorum() {
             self.backoffs.start(&key)?;
         }
@@ -135,12 +141,12 @@ impl Reserve for Coscheduling {
     }
 
     fn unreserve(&mut self, cycle: &mut Cycle, pod: Pod, _: Node) {
-        let Some((key, group)) = self.group_of(pod) else { return };
+        let Some((key, group)) = self.group_of(pod).filter(|_| !self.dismissed.contains(&pod)) else { return };
         let members = self.roster.members(&key);
         if members.placed_besides(pod) >= group.quorum() {
             return;
         }
-        reject_waiting(members, "rejection in Unreserve");
+        reject_waiting(members, "rejection in Unreserve", &mut self.dismissed);
         let has_timed_out = matches!(cycle.get(DEADLINE), Ok(Some(deadline)) if host::now() >= *deadline);
         if has_timed_out && let Err(status) = self.backoffs.start(&key) {
             host::warning(format_args!("not backing off {key}: {status}"));
@@ -151,6 +157,7 @@ impl Reserve for Coscheduling {
 impl Permit for Coscheduling {
     fn permit(&mut self, cycle: &mut Cycle, pod: Pod, _: Node) -> Result<Progress> {
         let Some(key) = GroupKey::of(pod) else { return Ok(Progress::Done) };
+        self.dismissed.clear();
         let group = self.groups.sync().get(key.as_str()).ok_or_else(|| Status::unschedulable("PodGroup not found"))?;
         let members = self.roster.members(&key);
         if members.placed_besides(pod) + 1 >= group.quorum() {

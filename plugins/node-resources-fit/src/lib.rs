@@ -66,7 +66,6 @@ impl QueueingHints for NodeResourcesFit {
             "nodes" => change.node(),
             _ => match change.before::<String>("/spec/nodeName")? {
                 Some(name) if !name.is_empty() => Node::find(&name),
-                // A reservation or a nomination was lost, on a node that the object does not name.
                 _ => return Ok(vec![true; pods.len()]),
             },
         };
