@@ -85,7 +85,11 @@ def _progress(method: Callable[[], Progress]) -> wit.Progress:
 
 def _integers(values: Iterable[int]) -> list[int]:
     """The bindings trap without a word on a float or an integer past 64 bits; `array` raises."""
-    return array("q", values).tolist()
+    listed = list(values)
+    try:
+        return array("q", listed).tolist()
+    except (TypeError, OverflowError) as error:
+        raise TypeError(f"scores and sort keys are whole numbers of 64 bits: {error}") from None
 
 
 def _scores(method: Callable[[], Iterable[int] | Skip]) -> list[int]:
