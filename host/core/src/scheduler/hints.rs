@@ -105,9 +105,6 @@ impl Scheduler {
     /// Queues a change for the hints, without even building it if no pod could care.
     pub(super) fn note(&mut self, change: impl FnOnce() -> Option<Change>) {
         let is_logged = self.bindings.len() > 0;
-        if !is_logged {
-            self.change_log.keep_last(0);
-        }
         let Some(change) = (is_logged || self.queue.has_stuck()).then(change).flatten().map(Arc::new) else { return };
         if is_logged {
             self.change_log.keep_last(LOGGED - 1);
@@ -115,6 +112,13 @@ impl Scheduler {
         }
         if self.queue.has_stuck() {
             self.changes.push_back(change);
+        }
+    }
+
+    /// Empties the log when no attempt is in flight. Not while one is ending: it has yet to read its changes.
+    pub(super) fn forget_changes(&mut self) {
+        if self.bindings.len() == 0 {
+            self.change_log.keep_last(0);
         }
     }
 

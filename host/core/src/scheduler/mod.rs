@@ -164,6 +164,7 @@ impl Scheduler {
             } else if let Some(id) = (!self.service.is_holding()).then(|| self.bindings.pop_ready()).flatten() {
                 self.advance_binding(id);
             } else {
+                self.forget_changes();
                 return self.close_retired();
             }
         }
