@@ -1,0 +1,9 @@
+//! Built-in plugins over time, as real components in a simulation.
+
+mod example;
+mod gangs;
+mod hints;
+mod preemption;
+mod resources;
+mod topology;
+mod world;
