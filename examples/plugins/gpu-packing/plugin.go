@@ -1,7 +1,7 @@
 // A wasched plugin that keeps whole GPU nodes free for large jobs.
 //
 // The default scorers spread pods, so small jobs soon take one GPU of every node, and a job that needs eight fits
-// nowhere. The score packs small jobs on nodes that are already in use. The filter holds back the last free nodes.
+// nowhere. The score packs small jobs on large nodes that are in use. The filter holds back the last free nodes.
 package main
 
 import (
@@ -76,8 +76,8 @@ func (p *GPUPacking) Filter(cycle *wasched.Cycle, _ wasched.Pod, nodes wasched.N
 	return verdicts, nil
 }
 
-// Score gives 0 to a whole node that a small pod would spoil. Any other gets from 50 to 100, by the share of its GPUs
-// that would be in use, so pods without GPUs go where they strand the fewest.
+// Score draws GPU jobs to the large nodes that are in use, with 50 to 100 by the share of their GPUs that would be
+// taken. By the same measure, pods without GPUs go where they strand the fewest.
 func (p *GPUPacking) Score(_ *wasched.Cycle, pod wasched.Pod, nodes wasched.Nodes) ([]int64, error) {
 	const half = wasched.MaxScore / 2
 	wanted := pod.Requests()[p.Resource]
@@ -86,6 +86,9 @@ func (p *GPUPacking) Score(_ *wasched.Cycle, pod wasched.Pod, nodes wasched.Node
 	for i := range nodes {
 		switch {
 		case wanted < p.Large && p.isWhole(offered[i], used[i]):
+			scores[i] = 0
+		case wanted > 0 && offered[i] < p.Large:
+			// Small nodes often have other models of GPU. Filling them first would starve the jobs that need those.
 			scores[i] = 0
 		case wanted >= offered[i]-used[i]:
 			scores[i] = wasched.MaxScore

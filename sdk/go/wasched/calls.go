@@ -19,14 +19,8 @@ var (
 	cycle  = &Cycle{decoded: map[string]decoded{}}
 )
 
-// call runs a method of the plugin. The host reports the last error in the log with a trap, so a panic goes there.
+// call runs a method of the plugin. A panic is left to the runtime, whose report the host puts in the log.
 func call[P any](method func(P) error) Status {
-	defer func() {
-		if cause := recover(); cause != nil {
-			Errorf("panic: %v", cause)
-			panic(cause)
-		}
-	}()
 	abi.Begin()
 	implementation, _ := plugin.(P)
 	return statusOf(method(implementation))

@@ -11,12 +11,12 @@ cases:
         feasible: [whole]
         result: scheduled
 
-  - name: small jobs go to the fullest node, and to a whole one last
+  - name: small jobs go to a large node that is in use
     args: {keepFree: 0}
     files: [clusters/mixed.yaml]
     expect:
       - pod: one-gpu
-        scores: {in-use: 87, small: 75, whole: 0}
+        scores: {in-use: 87, small: 0, whole: 0}
       - pod: four-gpus
         feasible: [whole]
 

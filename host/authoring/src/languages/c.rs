@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use include_dir::include_dir;
+use wasm_encoder::{Module, RawSection};
 use wasmparser::{Parser, Payload};
 
 use super::Recipe;
@@ -27,9 +28,8 @@ const ZIG: Tool = Tool { program: "zig", install: "pip install ziglang" };
 /// PyPI's package has the program under this name.
 const ZIG_FROM_PYPI: Tool = Tool { program: "python-zig", ..ZIG };
 
-/// The project's own flags come later, and so prevail. The stack would be 16 MiB, and function names stay for backtraces.
-const FLAGS: &[&str] =
-    &["-target", "wasm32-wasi", "-mexec-model=reactor", "-O2", "-Wl,-z,stack-size=262144", "-Wl,--strip-debug"];
+/// The project's own flags come later, and so prevail. The stack would otherwise be 16 MiB.
+const FLAGS: &[&str] = &["-target", "wasm32-wasi", "-mexec-model=reactor", "-O2", "-g", "-Wl,-z,stack-size=262144"];
 
 fn build(project: &Project, scratch: &Path) -> Result<Vec<u8>, Error> {
     let file = scratch.join("plugin.wasm");
@@ -50,7 +50,7 @@ fn build(project: &Project, scratch: &Path) -> Result<Vec<u8>, Error> {
     let module = fs::read(&file).map_err(Error::at(&file))?;
     let interfaces = exported_interfaces(&module).map_err(component::failed)?;
     component::require_a_point(&interfaces, "use a macro of sdk/wasched_points.h, such as `WASCHED_SCORE`")?;
-    component::with_exports(module, &interfaces)
+    component::with_exports(without_dwarf(&module).map_err(component::failed)?, &interfaces)
 }
 
 /// In order, so that a build is reproducible.
@@ -69,4 +69,17 @@ fn exported_interfaces(module: &[u8]) -> wasmparser::Result<BTreeSet<String>> {
         }
     }
     Ok(interfaces)
+}
+
+/// Backtraces need the names of functions, which zig keeps only along with a megabyte of DWARF.
+fn without_dwarf(module: &[u8]) -> wasmparser::Result<Vec<u8>> {
+    let mut stripped = Module::new();
+    for payload in Parser::new(0).parse_all(module) {
+        let payload = payload?;
+        let is_dwarf = matches!(&payload, Payload::CustomSection(custom) if custom.name().starts_with(".debug_"));
+        if let Some((id, range)) = payload.as_section().filter(|_| !is_dwarf) {
+            stripped.section(&RawSection { id, data: &module[range.start as usize..range.end as usize] });
+        }
+    }
+    Ok(stripped.finish())
 }

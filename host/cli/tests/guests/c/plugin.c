@@ -30,6 +30,11 @@ static const char *or_null(const char *text) { return text ? text : "null"; }
 static bool named(wasched_pod pod, const char *name) { return strcmp(wasched_pod_name(pod), name) == 0; }
 static int by_text(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
 
+static int by_size(const void *a, const void *b) {
+  const int64_t *left = a, *right = b;
+  return (*left > *right) - (*left < *right);
+}
+
 static const char *text_of(wasched_json json) {
   const char *text = "null";
   wasched_json_string(json, &text);
@@ -227,7 +232,7 @@ static wasched_status post_filter(wasched_pod pod) {
 }
 
 static wasched_status pre_score(wasched_pod pod, wasched_nodes nodes) {
-  assert(nodes.len == 2);
+  assert(nodes.len > 1);
   wasched_cycle_set("bonus", &bonus_points, sizeof bonus_points);
   wasched_cycle_publish("bonus");
   return named(pod, "doomed") ? wasched_skip() : wasched_success();
@@ -249,8 +254,9 @@ static wasched_status score(wasched_pod pod, wasched_nodes nodes, int64_t *score
 static wasched_status normalize_score(wasched_pod pod, wasched_nodes nodes, int64_t *scores) {
   (void)pod;
   wasched_cycle_remove("bonus");
-  const bool falling = scores[0] > scores[1];
-  SAW("scores", "[%" PRId64 ",%" PRId64 "],%s", scores[falling], scores[!falling], or_null(wasched_cycle_get("bonus").at));
+  int64_t *rising = memcpy(wasched_alloc(nodes.len, sizeof *scores), scores, nodes.len * sizeof *scores);
+  qsort(rising, nodes.len, sizeof *rising, by_size);
+  SAW("scores", "[%s],%s", JOIN(nodes.len, "%" PRId64, rising[i]), or_null(wasched_cycle_get("bonus").at));
   for (size_t i = 0; i < nodes.len; i++) scores[i] = scores[i] > 0 ? WASCHED_MAX_SCORE : 0;
   return wasched_success();
 }
