@@ -36,11 +36,11 @@ pypi() {
 
 # install_each "NAME..." [NAME...]: calls install_NAME for the names after the list, or else for the whole list.
 install_each() {
-  local known=$1 name
-  shift
+  local known=$1 name names=("${@:2}")
+  ((${#names[@]})) || read -ra names <<<"$known"
   cd "$root" || exit
   mkdir -p "$tools/bin"
-  for name in ${*:-$known}; do
+  for name in "${names[@]}"; do
     declare -F "install_$name" >/dev/null || { echo "$0 does not know $name: use $known" >&2; exit 2; }
     "install_$name"
   done
