@@ -1,5 +1,8 @@
+mod capacity;
+mod diff;
 mod explain;
 mod plugin;
+mod run;
 mod simulate;
 
 use std::process::ExitCode;
@@ -12,6 +15,12 @@ pub(crate) enum Command {
     Simulate(simulate::Simulate),
     /// Judge each pending pod alone, and show every node and plugin
     Explain(explain::Explain),
+    /// Count how many more copies of a pod fit, and show what runs out
+    Capacity(capacity::Capacity),
+    /// Show what a second configuration or plugin would change
+    Diff(diff::Diff),
+    /// Be a cluster's scheduler
+    Run(run::Run),
     /// Write, build, test and publish plugins
     #[command(subcommand)]
     Plugin(plugin::Plugin),
@@ -20,13 +29,16 @@ pub(crate) enum Command {
 impl Command {
     /// Whether it runs until it is stopped.
     pub(crate) fn is_service(&self) -> bool {
-        false
+        matches!(self, Self::Run(_))
     }
 
     pub(crate) fn run(self) -> Result<ExitCode> {
         match self {
             Self::Simulate(command) => command.run(),
             Self::Explain(command) => command.run(),
+            Self::Capacity(command) => command.run(),
+            Self::Diff(command) => command.run(),
+            Self::Run(command) => command.run(),
             Self::Plugin(command) => command.run(),
         }
     }
