@@ -1,0 +1,257 @@
+//! Every guest language, as its author meets it: the binary, a toolchain and an empty folder. Run `scripts/toolchains`
+//! first.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::{env, fs};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use wasched_testkit::{cache_dir, root};
+use wit_parser::decoding::{DecodedWasm, decode};
+use wit_parser::{Resolve, WorldId, WorldItem};
+
+/// A module of tests for each language. The built-in plugins are Rust's probe.
+macro_rules! languages {
+    ($($language:ident: $($test:ident),+;)+) => {$(
+        mod $language {$(
+            #[test]
+            fn $test() {
+                super::$test(stringify!($language));
+            }
+        )+}
+    )+};
+}
+
+languages! {
+    rust: template, missing_toolchain;
+    go: template, missing_toolchain, probe;
+    python: template, missing_toolchain, probe;
+    js: template, missing_toolchain, probe;
+    c: template, missing_toolchain, probe;
+}
+
+/// An empty folder outside the repository, in which the binary runs.
+struct Desk(TempDir);
+
+impl Desk {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    fn path(&self, file: &str) -> PathBuf {
+        self.0.path().join(file)
+    }
+
+    fn write(&self, file: &str, text: impl AsRef<[u8]>) {
+        fs::write(self.path(file), text).unwrap();
+    }
+
+    fn command(&self, words: &str) -> Command {
+        let inherited = env::var_os("PATH").unwrap();
+        let path = env::join_paths([root().join(".tools/bin")].into_iter().chain(env::split_paths(&inherited)));
+        let mut command = Command::new(env!("CARGO_BIN_EXE_wasched"));
+        command.current_dir(self.0.path()).args(words.split(' ')).env("PATH", path.unwrap());
+        // The Rust template's dependencies are compiled once, not in every run.
+        command.env("WASCHED_CACHE_DIR", cache_dir()).env("CARGO_TARGET_DIR", cache_dir().join("template"));
+        command
+    }
+
+    fn run(&self, words: &str) -> Output {
+        succeed(&mut self.command(words))
+    }
+
+    fn build(&self, project: &str, out: &str) {
+        succeed(self.command("plugin build").arg(root().join(project)).args(["--out", out]));
+    }
+}
+
+fn succeed(command: &mut Command) -> Output {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}\n{}\n{}", text(&output.stdout), text(&output.stderr));
+    output
+}
+
+/// Returns its message.
+fn fail(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(1), "{command:?}\n{}", text(&output.stderr));
+    text(&output.stderr)
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+fn guest_file(name: &str) -> String {
+    fs::read_to_string(root().join("host/cli/tests/guests").join(name)).unwrap()
+}
+
+/// The contract's functions in a world, as `interface.function`.
+#[derive(Debug, PartialEq)]
+struct Surface {
+    imports: BTreeSet<String>,
+    exports: BTreeSet<String>,
+}
+
+impl Surface {
+    fn of_world(resolve: &Resolve, world: WorldId) -> Self {
+        let functions = |item: &WorldItem| {
+            let WorldItem::Interface { id, .. } = item else { return Vec::new() };
+            let interface = &resolve.interfaces[*id];
+            match (&interface.name, resolve.id_of(*id)) {
+                (Some(name), Some(id)) if id.starts_with("wasched:") => {
+                    interface.functions.keys().map(|function| format!("{name}.{function}")).collect()
+                }
+                _ => Vec::new(),
+            }
+        };
+        let world = &resolve.worlds[world];
+        Self {
+            imports: world.imports.values().flat_map(functions).collect(),
+            exports: world.exports.values().flat_map(functions).collect(),
+        }
+    }
+
+    fn of_component(file: &Path) -> Self {
+        let DecodedWasm::Component(resolve, world) = decode(&fs::read(file).unwrap()).unwrap() else { panic!() };
+        Self::of_world(&resolve, world)
+    }
+
+    fn of_contract() -> Self {
+        let mut resolve = Resolve::default();
+        let (package, _) = resolve.push_dir(root().join("wit")).unwrap();
+        Self::of_world(&resolve, resolve.select_world(&[package], Some("plugin")).unwrap())
+    }
+}
+
+/// Whether a language's linker drops what a plugin never calls. An interpreter must import everything.
+fn is_compiled(language: &str) -> bool {
+    matches!(language, "rust" | "go" | "c")
+}
+
+const CLUSTER: &str = r#"
+{apiVersion: v1, kind: Node, metadata: {name: fast, labels: {tier: fast}}, status: {allocatable: {pods: "9"}}}
+---
+{apiVersion: v1, kind: Node, metadata: {name: slow, labels: {tier: slow}}, status: {allocatable: {pods: "9"}}}
+---
+{apiVersion: v1, kind: Node, metadata: {name: blank, labels: {tier: ""}}, status: {allocatable: {pods: "9"}}}
+---
+{apiVersion: v1, kind: Node, metadata: {name: plain, labels: {other: fast}}, status: {allocatable: {pods: "9"}}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: main, image: nginx}]}}
+"#;
+
+fn template(language: &str) {
+    let desk = Desk::new();
+    desk.run(&format!("plugin new mine --lang {language}"));
+    assert!(fail(&mut desk.command("plugin new mine")).contains("already exists"));
+    assert_eq!(text(&desk.run("plugin build mine").stdout), "mine/mine.wasm\n");
+
+    let Surface { imports, exports } = Surface::of_component(&desk.path("mine/mine.wasm"));
+    assert_eq!(Vec::from_iter(exports), ["lifecycle.close", "lifecycle.init", "score.score"]);
+    let used = ["host.log", "nodes.find-symbol", "nodes.label"];
+    assert!(!is_compiled(language) || imports.iter().all(|import| used.contains(&&**import)), "{imports:?}");
+
+    desk.run("plugin test mine");
+
+    desk.write("cluster.yaml", CLUSTER);
+    let explain = |args: Value| {
+        let profile = json!({"pluginConfig": [{"name": "Mine", "args": args}]});
+        let kind = "KubeSchedulerConfiguration";
+        let config = json!({"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": kind, "profiles": [profile]});
+        desk.write("config.json", config.to_string());
+        desk.command("explain -f cluster.yaml --config config.json --plugin Mine=mine/mine.wasm -o json")
+    };
+    for (args, preferred) in [
+        (json!({}), "fast"),
+        (json!({"label": "other"}), "plain"),
+        (json!({"value": ""}), "blank"),
+        (json!({"value": "nobody \"has\" this ✓"}), "none"),
+    ] {
+        let explained: Value = serde_json::from_slice(&succeed(&mut explain(args.clone())).stdout).unwrap();
+        let scores: BTreeMap<_, _> = (explained["pods"][0]["nodes"].as_array().unwrap().iter())
+            .map(|node| (node["name"].as_str().unwrap(), node["scores"]["Mine"].as_i64().unwrap()))
+            .collect();
+        let expected = ["fast", "slow", "blank", "plain"].map(|node| (node, if node == preferred { 100 } else { 0 }));
+        assert_eq!(scores, expected.into(), "{args}");
+    }
+    for (args, named) in [(json!({"lable": "tier"}), "lable"), (json!({"value": 3}), "value")] {
+        let message = fail(&mut explain(args));
+        assert!(message.contains("Mine") && message.contains(named), "{message}");
+    }
+}
+
+fn missing_toolchain(language: &str) {
+    let desk = Desk::new();
+    desk.run(&format!("plugin new mine --lang {language}"));
+    let message = fail(desk.command("plugin build mine").env("PATH", ""));
+    assert!(message.contains("is not installed") && message.contains("To install it: "), "{message}");
+}
+
+/// Each language has the same plugin, which serves every point and logs what it sees through every part of its SDK.
+fn probe(language: &str) {
+    let desk = Desk::new();
+    desk.build(&format!("host/cli/tests/guests/{language}"), "probe.wasm");
+    // So an SDK cannot fall behind the contract.
+    assert_eq!(Surface::of_component(&desk.path("probe.wasm")), Surface::of_contract());
+
+    desk.write("scheduler.yaml", guest_file("scheduler.yaml"));
+    desk.write("cluster.yaml", guest_file("cluster.yaml"));
+    let simulate = "simulate -f cluster.yaml --config scheduler.yaml -o json --logging-format json";
+    let output = desk.run(simulate);
+    let log = text(&output.stderr);
+    let entries = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let mut seen: Vec<_> =
+        entries.filter_map(|entry| Some(entry["message"].as_str()?.strip_prefix("saw ")?.to_owned())).collect();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    for pod in report["pods"].as_array().unwrap() {
+        let [name, result, node, message] = ["pod", "result", "node", "message"].map(|key| pod[key].as_str());
+        seen.push(format!("{} is {}: {}", name.unwrap(), result.unwrap(), node.or(message).unwrap()));
+    }
+    assert_eq!(seen, guest_file("transcript.txt").lines().collect::<Vec<_>>(), "{log}");
+    assert_eq!(report["plugins"][0]["faults"], 0, "{log}");
+
+    // A crash is reported in the author's own words and functions.
+    desk.write("cluster.yaml", guest_file("cluster.yaml").replace("name: second", "name: crashing"));
+    let log = text(&desk.run(simulate).stderr);
+    let fault = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).find(|it| it["kind"] == "trap");
+    let fault = fault.unwrap_or_else(|| panic!("{log}"));
+    assert!(fault["message"].as_str().unwrap().contains("cannot score crashing"), "{fault}");
+    assert!(fault["backtrace"].as_str().unwrap().contains("crash"), "{fault}");
+}
+
+#[test]
+fn a_plugin_without_a_point_is_refused() {
+    for (language, file, point) in
+        [("go", "mine/plugin.go", ", wasched.Score"), ("c", "mine/plugin.c", "WASCHED_SCORE(score)")]
+    {
+        let desk = Desk::new();
+        desk.run(&format!("plugin new mine --lang {language}"));
+        desk.write(file, fs::read_to_string(desk.path(file)).unwrap().replace(point, ""));
+        let message = fail(&mut desk.command("plugin build mine"));
+        assert!(message.contains("serves no extension point"), "{message}");
+        assert!(!desk.path("mine/mine.wasm").exists());
+    }
+}
+
+#[test]
+fn the_gpu_packing_example_passes_its_cases() {
+    succeed(Desk::new().command("plugin test").arg(root().join("examples/plugins/gpu-packing")));
+}
+
+#[test]
+fn the_cost_aware_example_passes_its_cases() {
+    succeed(Desk::new().command("plugin test").arg(root().join("examples/plugins/cost-aware")));
+}
+
+#[test]
+fn the_maintenance_window_example_passes_its_cases() {
+    succeed(Desk::new().command("plugin test").arg(root().join("examples/plugins/maintenance-window")));
+}
+
+#[test]
+fn the_python_sdk_decodes_annotated_types() {
+    succeed(Command::new("python3").arg("-B").arg(root().join("sdk/python/tests/test_codec.py")));
+}
