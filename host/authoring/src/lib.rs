@@ -9,6 +9,7 @@ mod languages;
 mod narrow;
 mod project;
 mod scaffold;
+pub mod testing;
 mod tool;
 
 pub use error::Error;

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::FaultKind;
 use super::store::Store;
+use super::{Fault, FaultKind};
 use crate::spec::Point;
 
 /// What a plugin is called for.
@@ -67,6 +67,7 @@ pub(crate) struct Lineage {
     pub draws: AtomicU64,
     pub logs: Mutex<Rate>,
     pub events: Mutex<Rate>,
+    pub last_fault: Mutex<Option<(Call, Fault)>>,
     calls: [[AtomicU64; 2]; Call::COUNT],
     faults: [AtomicU64; FaultKind::COUNTED.len()],
     shadow: [AtomicU64; 3],

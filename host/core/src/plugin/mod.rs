@@ -128,6 +128,11 @@ impl Plugin {
         self.lineage.usage()
     }
 
+    /// The latest fault of this plugin or its predecessors, with the call that it happened in.
+    pub fn last_fault(&self) -> Option<(Call, Fault)> {
+        self.lineage.last_fault.lock().clone()
+    }
+
     /// The bytes of memory that its instances hold.
     pub fn memory(&self) -> usize {
         self.memory.iter().map(|bytes| bytes.load(Relaxed)).sum()
@@ -211,6 +216,7 @@ impl Plugin {
 
     pub(crate) fn report(&self, call: Call, fault: &Fault) {
         self.lineage.count_fault(fault.kind);
+        *self.lineage.last_fault.lock() = Some((call, fault.clone()));
         let Identity { name, profile, .. } = &self.identity;
         let backtrace = (!fault.backtrace.is_empty()).then(|| fault.backtrace.join(" < "));
         tracing::warn!(plugin = %name, %profile, %call, kind = fault.kind.name(), backtrace, "plugin fault: {fault}");

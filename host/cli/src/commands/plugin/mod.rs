@@ -1,4 +1,7 @@
+mod build;
 mod list;
+mod new;
+mod test;
 
 use std::process::ExitCode;
 
@@ -6,6 +9,12 @@ use anyhow::Result;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Plugin {
+    /// Start a plugin, with its SDK and a test
+    New(new::New),
+    /// Build a plugin's component with its language's toolchain, and print its path
+    Build(build::Build),
+    /// Run a plugin's test cases in the sandbox, building it first if it has changed
+    Test(test::Test),
     /// Show each profile's plugins at each extension point
     List(list::List),
 }
@@ -13,6 +22,9 @@ pub(crate) enum Plugin {
 impl Plugin {
     pub(super) fn run(self) -> Result<ExitCode> {
         match self {
+            Self::New(command) => command.run(),
+            Self::Build(command) => command.run(),
+            Self::Test(command) => command.run(),
             Self::List(command) => command.run(),
         }
     }

@@ -1,0 +1,118 @@
+//! Case files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+use wasched_core::spec::Grants;
+use wasched_manifests::parse_documents;
+
+/// Why a file's cases cannot be run.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum CaseError {
+    /// It cannot be read.
+    #[error("cannot read {0:?}")]
+    File(PathBuf, #[source] std::io::Error),
+    /// It is not YAML.
+    #[error(transparent)]
+    Syntax(#[from] wasched_manifests::Error),
+    /// It is not a list of cases, or one of them checks nothing.
+    #[error("{}: {problem}", file.display())]
+    Invalid {
+        /// The file.
+        file: PathBuf,
+        /// The field, and what is wrong with it.
+        problem: String,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a mapping with a list of cases")]
+struct Document {
+    cases: Vec<Case>,
+}
+
+/// A cluster, a plugin's arguments, and what should come of them.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a mapping with name, objects or files, and expect")]
+pub struct Case {
+    #[serde(skip)]
+    pub(super) file: PathBuf,
+    pub(super) name: String,
+    #[serde(default)]
+    pub(super) args: Value,
+    pub(super) now: Option<jiff::Timestamp>,
+    pub(super) grants: Option<Grants>,
+    #[serde(default)]
+    pub(super) objects: Vec<Value>,
+    #[serde(default)]
+    pub(super) files: Vec<PathBuf>,
+    #[serde(default)]
+    pub(super) expect: Vec<Expectation>,
+    #[serde(default)]
+    pub(super) placements: BTreeMap<String, String>,
+}
+
+/// What should be made of one pod, judged alone.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a mapping with pod, and scores, feasible, rejected or result")]
+pub(super) struct Expectation {
+    pub pod: String,
+    #[serde(default)]
+    pub scores: BTreeMap<String, i64>,
+    pub feasible: Option<BTreeSet<String>>,
+    #[serde(default)]
+    pub rejected: BTreeMap<String, String>,
+    pub result: Option<ExpectedResult>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum ExpectedResult {
+    Scheduled,
+    Unschedulable,
+    Gated,
+    Error,
+}
+
+impl Case {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The file that it was read from.
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+
+    fn idle_part(&self) -> Option<String> {
+        if self.expect.is_empty() && self.placements.is_empty() {
+            return Some(format!("case {:?} checks nothing; give it expect or placements", self.name));
+        }
+        let checks_nothing = |it: &&Expectation| {
+            it.scores.is_empty() && it.feasible.is_none() && it.rejected.is_empty() && it.result.is_none()
+        };
+        let Expectation { pod, .. } = self.expect.iter().find(checks_nothing)?;
+        Some(format!("case {:?} checks nothing of pod {pod:?}; give scores, feasible, rejected or result", self.name))
+    }
+}
+
+/// The cases of one file, of which there is at least one.
+pub fn read_cases(file: &Path) -> Result<Vec<Case>, CaseError> {
+    let invalid = |problem| CaseError::Invalid { file: file.into(), problem };
+    let bytes = std::fs::read(file).map_err(|error| CaseError::File(file.into(), error))?;
+    let mut cases = Vec::new();
+    for document in parse_documents(&file.to_string_lossy(), &bytes)? {
+        let document: Document =
+            serde_path_to_error::deserialize(document.value).map_err(|error| invalid(error.to_string()))?;
+        cases.extend(document.cases.into_iter().map(|case| Case { file: file.into(), ..case }));
+    }
+    match cases.iter().find_map(Case::idle_part) {
+        Some(problem) => Err(invalid(problem)),
+        None if cases.is_empty() => Err(invalid("it has no cases".into())),
+        None => Ok(cases),
+    }
+}

@@ -1,0 +1,143 @@
+//! Running one case.
+
+use std::error::Error;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use wasched_config::{Config, PluginSpec, Source};
+use wasched_core::plugin::{Call, Fault, Plugin};
+use wasched_core::spec::Point;
+use wasched_core::{Clock, Options, Setup};
+use wasched_manifests::{Input, Origin};
+use wasched_offline::{Simulation, VirtualClock};
+use wasched_runtime::{Component, LoadError, Loader, Trial};
+
+use super::Case;
+use super::check::misplacement;
+
+/// 2030-01-01T00:00:00Z. A case that names no date must still pass tomorrow.
+const DEFAULT_DATE: Duration = Duration::from_secs(1_893_456_000);
+
+/// How one case went.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// What was not as expected.
+    pub differences: Vec<String>,
+    /// The fault that ended the case, and the call that it happened in.
+    pub fault: Option<(Call, Fault)>,
+    /// For each kind of call to the plugin: how many, and their time.
+    pub calls: Vec<(Call, u64, Duration)>,
+    /// The most bytes of memory that the plugin was seen to hold.
+    pub memory: usize,
+}
+
+impl Outcome {
+    /// Whether all was as expected, and the plugin never faulted.
+    pub fn passed(&self) -> bool {
+        self.differences.is_empty() && self.fault.is_none()
+    }
+
+    fn observe(&mut self, plugin: &Plugin) {
+        (self.fault, self.calls) = (plugin.last_fault(), plugin.usage().calls);
+        self.memory = self.memory.max(plugin.memory());
+    }
+}
+
+/// Tries one component beside the default plugins, as `--plugin` does.
+pub struct Runner<'a> {
+    loader: &'a Loader,
+    trial: Trial,
+    /// The loader forgets compiled code that nobody holds.
+    _compiled: Vec<Arc<Component>>,
+}
+
+impl<'a> Runner<'a> {
+    /// Compiles the component and those that run beside it.
+    pub fn new(loader: &'a Loader, trial: Trial) -> Result<Self, LoadError> {
+        let mut compiled = vec![loader.component(&trial.name, &Source::File(trial.path.clone()), None)?];
+        for name in Config::default().profiles[0].plugin_names() {
+            compiled.extend(loader.built_in(name)?);
+        }
+        Ok(Self { loader, trial, _compiled: compiled })
+    }
+
+    /// Runs a case on new instances and an empty store.
+    pub fn run(&self, case: &Case) -> Outcome {
+        let mut outcome = Outcome::default();
+        let date = case.now.map(|now| Duration::from_millis(now.as_millisecond().try_into().unwrap_or(0)));
+        let clock = VirtualClock::starting_at(date.unwrap_or(DEFAULT_DATE));
+        match self.start(case, clock.clone()) {
+            Ok(setup) => match populate(case, setup, clock) {
+                Ok(simulation) => self.judge(case, simulation, &mut outcome),
+                Err(error) => outcome.differences.push(error.to_string()),
+            },
+            Err(LoadError::Start(name, _, fault)) if *name == *self.trial.name => {
+                outcome.fault = Some((Call::Init, fault));
+            }
+            Err(error) => outcome.differences.push(error.to_string()),
+        }
+        outcome
+    }
+
+    fn start(&self, case: &Case, clock: Arc<dyn Clock>) -> Result<Setup, LoadError> {
+        let (mut config, Trial { name, path }) = (Config::default(), &self.trial);
+        config.profiles[0].args.insert(name.clone(), case.args.clone());
+        if let Some(grants) = &case.grants {
+            let mut spec = PluginSpec::new(name, Source::File(path.clone()));
+            spec.grants = Some(grants.clone());
+            config.plugins.push(spec);
+            config.check_overrides()?;
+        }
+        self.loader.load(&config, std::slice::from_ref(&self.trial), None, &clock, 0)
+    }
+
+    fn judge(&self, case: &Case, mut simulation: Simulation, outcome: &mut Outcome) {
+        let (profile, name) = (Arc::clone(&simulation.scheduler().setup().profiles[0]), &*self.trial.name);
+        let plugin = profile.plugin(name).expect("a trial is enabled in every profile");
+        let weight = profile.stages(Point::Score).find(|it| **it.plugin.name() == *name).map_or(1, |it| it.weight);
+        let about = |pod: &str, difference| format!("pod {pod}: {difference}");
+
+        for expectation in &case.expect {
+            let explanation = simulation.explain(&key(&expectation.pod));
+            outcome.observe(plugin);
+            // What follows from a fault would only bury it.
+            if outcome.fault.is_some() {
+                return;
+            }
+            let differences = explanation.map_or_else(
+                || vec!["there is no such pending pod for default-scheduler".into()],
+                |explanation| expectation.differences(&explanation, name, weight),
+            );
+            outcome.differences.extend(differences.into_iter().map(|it| about(&expectation.pod, it)));
+        }
+        if !case.placements.is_empty() {
+            let placements = simulation.run();
+            outcome.observe(plugin);
+            for (pod, wanted) in &case.placements {
+                let found = placements.iter().find(|placement| **placement.pod.key() == *key(pod));
+                outcome.differences.extend(misplacement(wanted, found).map(|it| about(pod, it)));
+            }
+        }
+        drop(simulation);
+        outcome.observe(plugin);
+    }
+}
+
+fn populate(case: &Case, setup: Setup, clock: Arc<VirtualClock>) -> Result<Simulation, Box<dyn Error>> {
+    let mut input = Input::new(setup.kinds());
+    for file in &case.files {
+        input.read_path(case.file.parent().unwrap_or(Path::new("")).join(file))?;
+    }
+    for (index, object) in case.objects.iter().enumerate() {
+        input.add(Origin::new(&format!("objects[{index}]")), object.clone())?;
+    }
+    let mut simulation = Simulation::new(setup, clock, Options::default());
+    simulation.load(input.finish()?)?;
+    Ok(simulation)
+}
+
+fn key(pod: &str) -> String {
+    if pod.contains('/') { pod.into() } else { format!("default/{pod}") }
+}
