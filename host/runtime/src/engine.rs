@@ -15,6 +15,12 @@ use crate::sandbox::Guest;
 /// How often a running guest is made to look at its deadline.
 const TICK: Duration = Duration::from_millis(4);
 
+fn is_address_space_capped() -> bool {
+    let limits = std::fs::read_to_string("/proc/self/limits").unwrap_or_default();
+    let mut soft_limits = limits.lines().filter_map(|line| line.strip_prefix("Max address space"));
+    soft_limits.any(|limit| !limit.trim_start().starts_with("unlimited"))
+}
+
 /// Compiles components, and remembers what it has compiled.
 pub struct Runtime {
     linker: Linker<Guest>,
@@ -32,6 +38,10 @@ impl Runtime {
         config.relaxed_simd_deterministic(true);
         // Neither is read: backtraces need only function names, and no host unwinder passes through a guest.
         config.generate_address_map(false).native_unwind_info(false);
+        // Reserving 4 GiB for each memory spares guests their bounds checks, but `ulimit -v` leaves no room for it.
+        if is_address_space_capped() {
+            config.memory_reservation(0).memory_guard_size(64 << 10).memory_reservation_for_growth(8 << 20);
+        }
         let engine = Engine::new(&config).map_err(ComponentError::engine)?;
 
         let mut linker = Linker::new(&engine);
