@@ -15,6 +15,7 @@ mod process;
 mod reload;
 mod serve;
 mod service;
+mod snapshot;
 mod status;
 mod watch;
 mod write;
@@ -25,6 +26,8 @@ use std::sync::Arc;
 
 use wasched_config::Config;
 use wasched_core::{Clock, Setup};
+
+pub use self::snapshot::snapshot;
 
 /// Why a [`Loader`] failed, in words for the operator.
 pub type LoadError = Box<dyn std::error::Error + Send + Sync>;
@@ -59,6 +62,9 @@ pub enum Error {
     /// There is no way to reach an API server.
     #[error("{0}")]
     Credentials(String),
+    /// The objects of a kind could not be had for a [`snapshot()`].
+    #[error("cannot list {0}: {1}")]
+    List(String, String),
     /// An address cannot be served.
     #[error("cannot listen on {0}: {1}")]
     Listen(SocketAddr, std::io::Error),

@@ -1,12 +1,13 @@
 //! More of the same: nodes to grow a cluster by, and pods to fill it with.
 
-use serde_json::Value;
+use foldhash::HashSet;
 
 use crate::admission::Policies;
 use crate::controllers::{Replica, Template, replica_set_for};
 use crate::input::new_namespace;
 use crate::kinds::KnownKind;
 use crate::limits::{MAX_GENERATED_BYTES, MAX_GENERATED_OBJECTS};
+use crate::listing::{self, Entry};
 use crate::object::{Draft, forget_identity};
 use crate::{Document, Error, Object};
 
@@ -35,29 +36,33 @@ impl Allowance {
     }
 }
 
-/// Copies of an object, named `NAME-1` to `NAME-count`, to [add to an input](crate::Input::add) or to admit.
+/// Copies of a node, named `NAME-1`, `NAME-2` and so on, passing over the names that are taken.
 ///
-/// A node's `kubernetes.io/hostname` label follows its name, so that each copy is a topology domain of its own.
-///
-/// # Errors
-/// If the object has no name, or the copies would pass the [`limits`](crate::limits).
-pub fn numbered_copies(original: &Document, count: usize) -> Result<impl Iterator<Item = Document> + use<>, Error> {
+/// The `kubernetes.io/hostname` label follows the name, so that each copy is a topology domain of its own.
+pub(crate) fn of_node(
+    original: &Document,
+    count: usize,
+    taken: &HashSet<&str>,
+    allowance: &mut Allowance,
+) -> Result<Vec<Entry>, Error> {
     let mut model = original.clone();
-    let Some(stem) = model.value["metadata"]["name"].as_str().map(str::to_owned) else {
-        return Err(Error::new(&model.origin, "metadata.name: is required"));
-    };
-    let cost = (1, model.value.to_string().len());
-    Allowance::default().spend(count, cost).map_err(|problem| Error::new(&model.origin, problem))?;
+    let error = |problem: &str| Error::new(&original.origin, problem);
+    if model.value["kind"] != "Node" {
+        return Err(error("expected a Node to make copies of"));
+    }
+    let stem = original.value["metadata"]["name"].as_str().ok_or_else(|| error("metadata.name: is required"))?;
+    allowance.spend(count, (1, model.value.to_string().len())).map_err(|problem| error(&problem))?;
     forget_identity(&mut model.value);
-    let is_node = model.value["kind"] == "Node";
-    Ok((1..=count).map(move |number| {
-        let (mut copy, name) = (model.clone(), Value::from(format!("{stem}-{number}")));
-        if let Some(hostname) = copy.value.pointer_mut(HOSTNAME_LABEL).filter(|_| is_node) {
-            *hostname = name.clone();
+    let mut entries = Vec::with_capacity(count);
+    for name in (1..).map(|number| format!("{stem}-{number}")).filter(|name| !taken.contains(&**name)).take(count) {
+        let mut copy = model.clone();
+        if let Some(hostname) = copy.value.pointer_mut(HOSTNAME_LABEL) {
+            *hostname = name.as_str().into();
         }
-        copy.value["metadata"]["name"] = name;
-        copy
-    }))
+        copy.value["metadata"]["name"] = name.into();
+        entries.append(&mut listing::from_document(copy)?);
+    }
+    Ok(entries)
 }
 
 /// Makes admitted, pending pods like one pod, or like those of one workload. See [`Admission::replicator`].

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::admission::mistaken_kind;
 use crate::controllers::Controllers;
+use crate::copies::{self, Allowance};
 use crate::error::Printable;
 use crate::fields::Fields;
 use crate::kinds::{KnownKind, Role, group_of};
@@ -20,13 +21,13 @@ use crate::{Admission, Document, Error, Object, Origin, Warning, files};
 /// Manifests that have been read. Their order matters only in that pods keep it.
 pub struct Input {
     wanted: BTreeSet<String>,
-    runs_controllers: bool,
+    copied: Allowance,
     entries: Vec<Entry>,
     empty_sources: Vec<Origin>,
 }
 
 /// A cluster's state.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Manifests {
     /// The namespaces that were only implied, then the input in its order, each object followed by those made for it.
@@ -43,13 +44,7 @@ impl Input {
     /// Keeps the kinds that are [always kept](KnownKind::is_always_kept), and these, named as in [`Object::kind`].
     pub fn new(wanted_kinds: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let wanted = wanted_kinds.into_iter().map(Into::into).collect();
-        Self { wanted, runs_controllers: true, entries: Vec::new(), empty_sources: Vec::new() }
-    }
-
-    /// Makes no pods, claims or budget statuses: for the state of a live cluster, which has controllers of its own.
-    #[must_use]
-    pub fn without_controllers(self) -> Self {
-        Self { runs_controllers: false, ..self }
+        Self { wanted, copied: Allowance::default(), entries: Vec::new(), empty_sources: Vec::new() }
     }
 
     /// Reads a file, standard input for `-`, or every `.yaml`, `.yml` and `.json` file under a folder in sorted order.
@@ -84,6 +79,17 @@ impl Input {
         Ok(())
     }
 
+    /// Adds copies of a node, named `NAME-1`, `NAME-2` and so on, passing over the names of the nodes read so far.
+    ///
+    /// # Errors
+    /// If it is not a node with a name, or the copies would pass the [`limits`](crate::limits).
+    pub fn add_nodes(&mut self, node: &Document, count: usize) -> Result<(), Error> {
+        let taken = self.entries.iter().filter(|entry| entry.kind == "Node").map(|entry| &*entry.name).collect();
+        let copies = copies::of_node(node, count, &taken, &mut self.copied)?;
+        self.entries.extend(copies);
+        Ok(())
+    }
+
     /// Checks, defaults and admits every object, and makes what workloads lack.
     ///
     /// # Errors
@@ -94,10 +100,9 @@ impl Input {
             admission.warnings.add(source, "nothing was read", "it holds no objects");
         }
         let mut passed_over = BTreeMap::new();
-        let runs_controllers = self.runs_controllers;
         let entries = self.sift(&mut admission, &mut passed_over)?;
         let owners = Owners::among(&entries);
-        let mut controllers = runs_controllers.then(|| Controllers::for_input(&entries));
+        let mut controllers = Controllers::for_input(&entries);
 
         let mut placed: Vec<Option<Object>> = vec![None; entries.len()];
         let mut positions = HashMap::default();
@@ -121,15 +126,10 @@ impl Input {
                 }
             }
             placed[position] = Some(object);
-            if let Some(controllers) = &mut controllers {
-                controllers.observe(position, draft);
-            }
+            controllers.observe(position, draft);
         }
 
-        let mut made = match controllers {
-            Some(controllers) => controllers.run(&mut admission, &mut placed, positions.into_keys().collect())?,
-            None => BTreeMap::new(),
-        };
+        let mut made = controllers.run(&mut admission, &mut placed, positions.into_keys().collect())?;
         let mut objects = implied_namespaces(placed.iter().flatten());
         for (position, object) in placed.into_iter().enumerate() {
             objects.extend(object.into_iter().chain(made.remove(&position).unwrap_or_default()));

@@ -12,7 +12,7 @@ pub const MAX_ALIASED_VALUES: usize = 400_000;
 /// The bytes of text that a file's YAML aliases may add to it, beyond the file's own size.
 pub const MAX_ALIASED_BYTES: usize = 32 << 20;
 
-/// The objects made from all workloads together, or by one request for copies.
+/// The objects made from all workloads together, or as copies of nodes.
 pub const MAX_GENERATED_OBJECTS: usize = 500_000;
 
 /// The bytes of JSON in those objects.

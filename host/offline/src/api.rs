@@ -42,6 +42,13 @@ impl Api {
         Ok(object)
     }
 
+    /// Stores an object that was taken from the cache, and whose changes cannot have made it unreadable.
+    pub(crate) fn rewrite(&mut self, kind: &str, value: Value) {
+        if let Err(error) = self.put(kind, value) {
+            tracing::error!("a change to one of the {kind} was lost: {error}");
+        }
+    }
+
     pub(crate) fn store(&mut self, object: Object) {
         if let Object::Other(_) = object {
             self.notices.push_back(Notice::Changed(object.kind().into(), Arc::clone(object.key())));

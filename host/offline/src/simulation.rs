@@ -10,6 +10,7 @@ use wasched_manifests::{Admission, Manifests, Origin};
 use crate::VirtualClock;
 use crate::api::Api;
 use crate::controllers::Controllers;
+use crate::extenders::without_binding;
 use crate::report::{Ledger, Placement, Progress};
 
 /// A run ends when this much virtual time passes with nothing bound or evicted. It is above every time-out.
@@ -18,7 +19,7 @@ const LONGEST_LULL: Duration = Duration::from_secs(6 * 60 * 60);
 /// How many of the latest events are kept.
 const KEPT_EVENTS: usize = 1024;
 
-/// An object that cannot be part of the cluster.
+/// What a simulation cannot do.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -37,6 +38,20 @@ pub enum Error {
         /// What is wrong.
         cause: String,
     },
+    /// There is no node of this name.
+    #[error("there is no node named {0:?}")]
+    NoSuchNode(String),
+    /// The scheduler would leave a pod with this key alone.
+    #[error("copies of {0:?} are not this scheduler's to place: remove nodeName, or give a profile's schedulerName")]
+    NotServed(String),
+    /// A plugin or an extender failed, where a verdict was needed.
+    #[error("scheduling {pod:?} failed: {message}")]
+    Failed {
+        /// The pod's key.
+        pod: String,
+        /// What went wrong.
+        message: String,
+    },
 }
 
 type Interceptor = Box<dyn FnMut(&Write) -> Option<Outcome>>;
@@ -45,8 +60,8 @@ type Interceptor = Box<dyn FnMut(&Write) -> Option<Outcome>>;
 ///
 /// A kind is named by plural and group, as in RBAC, and a key is `namespace/name` or `name`.
 pub struct Simulation {
-    api: Api,
-    admission: Admission,
+    pub(crate) api: Api,
+    pub(crate) admission: Admission,
     clock: Arc<VirtualClock>,
     controllers: Controllers,
     interceptor: Option<Interceptor>,
@@ -54,10 +69,11 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// An empty cluster. The setup's plugins should have been started with the same clock.
+    /// An empty cluster. The setup's plugins should have been started with the same clock. Its extenders are never
+    /// asked to bind.
     pub fn new(setup: Setup, clock: Arc<VirtualClock>, options: Options) -> Self {
         let pod_details = setup.pod_details();
-        let scheduler = Scheduler::new(setup, clock.clone(), options);
+        let scheduler = Scheduler::new(without_binding(setup), clock.clone(), options);
         Self {
             api: Api { scheduler, notices: VecDeque::new(), pod_details },
             admission: Admission::default(),
@@ -130,7 +146,7 @@ impl Simulation {
 
     /// Switches to other plugins, as a reload does.
     pub fn swap(&mut self, setup: Setup) {
-        self.api.scheduler.swap(setup);
+        self.api.scheduler.swap(without_binding(setup));
     }
 
     /// Shows every write to `interceptor` first. If that gives an outcome, the write is not applied and the scheduler

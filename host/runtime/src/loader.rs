@@ -1,6 +1,6 @@
 //! From a configuration to started plugins.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -194,6 +194,13 @@ impl Loader {
             max_backoff: config.pod_max_backoff,
             parallelism: config.parallelism,
         })
+    }
+
+    /// The kinds that a configuration's plugins may read, known without fetching or starting any.
+    pub fn kinds(&self, config: &Config, trials: &[Trial]) -> BTreeSet<String> {
+        let enabled = config.profiles.iter().flat_map(|profile| profile.plugin_names());
+        let grants = |name| config.plugin(name).and_then(|it| it.grants.clone()).or_else(|| self.built_in_grants(name));
+        enabled.chain(trials.iter().map(|trial| &*trial.name)).filter_map(grants).flat_map(|it| it.read).collect()
     }
 
     fn built_in_grants(&self, name: &str) -> Option<Grants> {

@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -7,15 +8,16 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use wasched_core::object::{Object, PODS};
 use wasched_core::text::printable;
-use wasched_core::{Explanation, NodeReport, Options, Verdict};
+use wasched_core::{Explanation, NodeReport, Options, ScoredNode, Verdict};
 use wasched_offline::Simulation;
 
 use crate::options::{SimulationOptions, own_pending_pods};
+use crate::output::page::{Outcome, Page, TOP_NODES};
 use crate::output::ranking::decider;
 use crate::output::usage::{PluginCost, notable_plugins, plugin_costs};
-use crate::output::{Format, Report, Table, count};
+use crate::output::{Presentation, Report, Table, count, some_of};
 
-/// A table shows this many feasible nodes, and names this many for each rejection; `-o json` has them all.
+/// A table shows this many feasible nodes; `-o json` has them all.
 const MOST_NODES: usize = 5;
 
 #[derive(clap::Args)]
@@ -28,7 +30,7 @@ pub(crate) struct Explain {
     simulation: SimulationOptions,
 
     #[command(flatten)]
-    format: Format,
+    presentation: Presentation,
 }
 
 #[derive(Serialize)]
@@ -94,15 +96,46 @@ fn as_map<V: Serialize, S: serde::Serializer>(pairs: &[(Arc<str>, V)], serialize
 }
 
 impl Explain {
-    pub(super) fn run(self) -> Result<ExitCode> {
+    pub(super) fn run(mut self) -> Result<ExitCode> {
+        self.reclaim_pods();
         let mut simulation = self.simulation.start(Options::default())?;
         let pending = own_pending_pods(&simulation);
         let keys = match self.pods.is_empty() {
             true => pending,
             false => self.pods.iter().map(|name| find(&simulation, &pending, name)).collect::<Result<_>>()?,
         };
-        let pods = keys.iter().filter_map(|key| simulation.explain(key)).map(PodResult::new).collect();
-        self.format.print(&Explained { pods, plugins: plugin_costs(simulation.scheduler().setup()) })
+        let mut page = Page::new("explain");
+        let mut pods = Vec::new();
+        for mut pod in keys.iter().filter_map(|key| simulation.explain(key)).map(PodResult::new) {
+            if self.presentation.format().is_none() {
+                pod.draw(&mut page);
+                // Every node for every pod is more than a page needs, and may be more than memory holds.
+                pod.nodes = Vec::new();
+            }
+            pods.push(pod);
+        }
+        let is_stuck = |pod: &PodResult| matches!(pod.result, Verdict::Unschedulable | Verdict::Error);
+        let status = self.simulation.status(pods.iter().any(is_stuck));
+        let explained = Explained { pods, plugins: plugin_costs(simulation.scheduler().setup()) };
+        if let Some(format) = self.presentation.format() {
+            format.print(&explained)?;
+        } else {
+            page.add_figure("nodes", None, simulation.cluster().nodes().count());
+            page.add_map("", simulation.cluster());
+            page.print(explained.headline())?;
+        }
+        Ok(status)
+    }
+
+    /// `-f` takes every word that follows it. After its first, one that is no file and is not named like one is a pod.
+    fn reclaim_pods(&mut self) {
+        let is_pod = |path: &mut PathBuf| {
+            let is_manifest = path.extension().is_some_and(|it| ["yaml", "yml", "json"].iter().any(|end| it == *end));
+            !(is_manifest || path == Path::new("-") || path.exists())
+        };
+        let files = &mut self.simulation.files;
+        let pods = files.extract_if(files.len().min(1).., is_pod);
+        self.pods.extend(pods.map(|path| path.to_string_lossy().into_owned()));
     }
 }
 
@@ -123,7 +156,7 @@ fn find(simulation: &Simulation, pending: &[Arc<str>], name: &str) -> Result<Arc
                 pod.node_name().with_context(|| format!("pod {key:?} is being deleted, or no profile serves it"))?;
             bail!("pod {key:?} is not pending: it is bound to {node:?}")
         }
-        (None, _) => bail!("there is no pending pod {name:?}; name none to see them all"),
+        (None, _) => bail!("there is no pending pod {name:?}, and no such file; name no pod to see them all"),
     }
 }
 
@@ -168,6 +201,23 @@ impl PodResult {
         }
     }
 
+    fn draw(&self, page: &mut Page) {
+        let ranked = |(name, scores): (&str, &[(Arc<str>, i64)])| ScoredNode {
+            name: name.into(),
+            scores: scores.to_vec(),
+            total: scores.iter().map(|(_, score)| score).sum(),
+        };
+        page.add_pod(Outcome {
+            pod: &self.pod,
+            verdict: self.result,
+            node: self.node.as_ref(),
+            message: &self.message,
+            label: self.result.name(),
+            note: self.headline(),
+            top_nodes: &self.scores().take(TOP_NODES).map(ranked).collect::<Vec<_>>(),
+        });
+    }
+
     /// A row for each plugin, and a column for each of the best nodes.
     fn score_table(&self) -> Table {
         let best: Vec<_> = self.nodes.iter().filter(|node| node.feasible).take(MOST_NODES).collect();
@@ -205,13 +255,8 @@ impl PodResult {
         }
         let mut table = Table::titled("", ["REJECTED BY", "NODES", "WHY"]);
         for ((plugin, reasons), nodes) in groups {
-            let names = if nodes.len() > MOST_NODES {
-                format!("{}, ...", nodes[..MOST_NODES].join(", "))
-            } else {
-                nodes.join(", ")
-            };
             let plugin = if plugin.is_empty() { "-" } else { plugin };
-            table.row([plugin.into(), nodes.len().to_string(), format!("{}: {names}", reasons.join(", "))]);
+            table.row([plugin.into(), nodes.len().to_string(), format!("{}: {}", reasons.join(", "), some_of(&nodes))]);
         }
         table
     }
@@ -226,6 +271,13 @@ impl NodeResult {
             None => (true, Judgement::Feasible { scores, total, shadow_scores, shadow_rejections }),
         };
         Self { name, feasible, judgement }
+    }
+}
+
+impl Explained {
+    fn headline(&self) -> String {
+        let fitting = self.pods.iter().filter(|pod| pod.node.is_some()).count();
+        format!("{fitting} of {} would be scheduled, each judged alone", count(self.pods.len(), "pending pod"))
     }
 }
 
@@ -246,7 +298,6 @@ impl Report for Explained {
             pod.rejection_table().write(out)?;
         }
         notable_plugins(&self.plugins).write(out)?;
-        let fitting = self.pods.iter().filter(|pod| pod.node.is_some()).count();
-        writeln!(out, "{fitting} of {} would be scheduled, each judged alone.", count(self.pods.len(), "pending pod"))
+        writeln!(out, "{}.", self.headline())
     }
 }

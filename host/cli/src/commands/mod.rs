@@ -4,6 +4,7 @@ mod explain;
 mod plugin;
 mod run;
 mod simulate;
+mod snapshot;
 
 use std::process::ExitCode;
 
@@ -19,6 +20,8 @@ pub(crate) enum Command {
     Capacity(capacity::Capacity),
     /// Show what a second configuration or plugin would change
     Diff(diff::Diff),
+    /// Save what scheduling needs from a cluster as a file
+    Snapshot(snapshot::Snapshot),
     /// Be a cluster's scheduler
     Run(run::Run),
     /// Write, build, test and publish plugins
@@ -38,6 +41,7 @@ impl Command {
             Self::Explain(command) => command.run(),
             Self::Capacity(command) => command.run(),
             Self::Diff(command) => command.run(),
+            Self::Snapshot(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Plugin(command) => command.run(),
         }

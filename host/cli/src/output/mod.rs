@@ -1,6 +1,8 @@
 //! Results, on stdout.
 
+pub(crate) mod page;
 pub(crate) mod ranking;
+pub(crate) mod summary;
 mod table;
 pub(crate) mod usage;
 
@@ -9,7 +11,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use serde::Serialize;
-pub(crate) use table::Table;
+pub(crate) use table::{MOST_ROWS, Table};
 use wasched_core::text::printable;
 
 /// A command's result. Its JSON is a promise to programs; its tables are for people.
@@ -45,6 +47,51 @@ impl Format {
         out.flush()?;
         Ok(ExitCode::SUCCESS)
     }
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Medium {
+    Table,
+    Json,
+    Yaml,
+    Html,
+}
+
+/// A [`Format`], or a [page](page::Page).
+#[derive(Clone, Copy, clap::Args)]
+pub(crate) struct Presentation {
+    /// How to print the result
+    #[arg(short, long = "output", value_name = "FORMAT", default_value = "table")]
+    output: Medium,
+}
+
+impl Presentation {
+    /// `None` for a page.
+    pub(crate) fn format(self) -> Option<Format> {
+        let output = match self.output {
+            Medium::Table => Style::Table,
+            Medium::Json => Style::Json,
+            Medium::Yaml => Style::Yaml,
+            Medium::Html => return None,
+        };
+        Some(Format { output })
+    }
+
+    /// How many of each pod's best nodes it shows.
+    pub(crate) fn top_nodes(self) -> usize {
+        match self.output {
+            Medium::Table => 2,
+            Medium::Json | Medium::Yaml => 0,
+            Medium::Html => page::TOP_NODES,
+        }
+    }
+}
+
+/// The first few of some names.
+pub(crate) fn some_of(names: &[impl AsRef<str>]) -> String {
+    const FEW: usize = 5;
+    let shown = names.iter().take(FEW).map(AsRef::as_ref).chain((names.len() > FEW).then_some("..."));
+    shown.collect::<Vec<_>>().join(", ")
 }
 
 /// Text of several lines, safe for a terminal.

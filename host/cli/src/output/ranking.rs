@@ -2,8 +2,19 @@
 
 use std::sync::Arc;
 
+use wasched_offline::Placement;
+
 /// Weighted scores by plugin.
 pub(crate) type Scores = [(Arc<str>, i64)];
+
+/// Why a pod that was bound went where it did.
+pub(crate) fn placed_because(Placement { victims, top_nodes, .. }: &Placement) -> String {
+    if !victims.is_empty() {
+        return format!("evicted {}", victims.iter().map(|victim| &**victim.key()).collect::<Vec<_>>().join(", "));
+    }
+    let runner_up = top_nodes.get(1).map(|node| (&*node.name, &*node.scores));
+    decider(top_nodes.first().map_or(&[], |node| &node.scores), runner_up)
+}
 
 /// Names the plugin that gave the winner most of its lead over the runner-up.
 pub(crate) fn decider(winner: &Scores, runner_up: Option<(&str, &Scores)>) -> String {

@@ -7,6 +7,9 @@ use wasched_core::text::printable;
 /// For output that goes to a file or a pipe.
 const PLAIN_WIDTH: u16 = 140;
 
+/// A table names at most this many pods; `-o json` has them all.
+pub(crate) const MOST_ROWS: usize = 40;
+
 /// A table without borders, in which every cell is made safe for a terminal. The last column wraps.
 pub(crate) struct Table {
     title: String,
@@ -29,6 +32,21 @@ impl Table {
 
     pub(crate) fn row(&mut self, cells: impl IntoIterator<Item = String>) {
         self.inner.add_row(cells.into_iter().map(|cell| printable(&cell).into_owned()));
+    }
+
+    /// Adds as many rows as can be read, and counts the rest.
+    pub(crate) fn with_first<const N: usize>(mut self, mut rows: impl Iterator<Item = [String; N]>) -> Self {
+        rows.by_ref().take(MOST_ROWS).for_each(|row| self.row(row));
+        self.rest(rows.count());
+        self
+    }
+
+    /// Says that so many are not shown, if any.
+    pub(crate) fn rest(&mut self, more: usize) {
+        if more > 0 {
+            let gap = std::iter::repeat_n(String::new(), self.inner.header().map_or(0, |it| it.cell_count() - 2));
+            self.row([format!("... and {more} more")].into_iter().chain(gap).chain(["-o json lists them all".into()]));
+        }
     }
 
     /// A table with no rows is left out.

@@ -4,36 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Serialize;
-use wasched_core::{Cluster, Setup};
+use wasched_core::Setup;
+use wasched_offline::Fullness;
 
 use super::Table;
 
 const BAR: usize = 20;
-
-/// One resource over all nodes: millicores for `cpu`, whole units otherwise.
-#[derive(Clone, Copy, Default, Serialize)]
-pub(crate) struct Fullness {
-    pub requested: i64,
-    pub allocatable: i64,
-}
-
-pub(crate) fn fullness(cluster: &Cluster) -> BTreeMap<String, Fullness> {
-    let mut resources = BTreeMap::<&str, Fullness>::new();
-    for usage in cluster.nodes() {
-        for (resource, amount) in usage.node.allocatable().iter() {
-            let total = resources.entry(resource).or_default();
-            total.allocatable = total.allocatable.saturating_add(amount);
-            total.requested = total.requested.saturating_add(usage.requested(resource));
-        }
-    }
-    resources.into_iter().map(|(resource, total)| (resource.into(), total)).collect()
-}
-
-impl Fullness {
-    pub(crate) fn share(self) -> f64 {
-        self.requested as f64 / self.allocatable.max(1) as f64
-    }
-}
 
 /// An amount in the unit that people use for its resource.
 pub(crate) fn amount(resource: &str, value: i64) -> String {

@@ -139,6 +139,11 @@ impl Api {
         Ok(Self { client, throttle: Throttle::new(connection), forbidden: Mutex::default() })
     }
 
+    /// Leaves it to the caller to report that this is forbidden.
+    pub(crate) fn expect_refusal(&self, verb: Verb, resource: &str) {
+        self.forbidden.lock().insert((verb.name(), resource.into()));
+    }
+
     /// Sends a request once, and reads the whole answer.
     pub(crate) async fn send(&self, request: &Request) -> Result<Bytes, Failure> {
         within(request.timeout, async { read(self.exchange(request).await?).await }).await

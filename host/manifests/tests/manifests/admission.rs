@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use wasched_manifests::{Document, Origin, numbered_copies, parse_documents};
+use wasched_manifests::{Document, Origin, parse_documents};
 
 use crate::{SPEC, assert_refused, load, node, object, pod, pod_with, values};
 
@@ -124,10 +124,16 @@ fn pods_are_replicated_from_a_pod_or_a_workload() {
 #[test]
 fn copies_of_a_node_are_hosts_of_their_own() {
     let original = document(&node("big, uid: u1, labels: {kubernetes.io/hostname: big}", ""));
-    let copies: Vec<_> = numbered_copies(&original, 2).unwrap().map(|copy| copy.value["metadata"].clone()).collect();
-    assert_eq!(
-        copies,
-        ["big-1", "big-2"].map(|name| json!({"name": name, "labels": {"kubernetes.io/hostname": name}}))
-    );
-    assert!(numbered_copies(&original, usize::MAX).is_err());
+    let mut input = crate::input();
+    input.read_bytes("f.yaml", node("big-2", "").as_bytes()).unwrap();
+    input.add_nodes(&original, 2).unwrap();
+    assert!(input.add_nodes(&original, usize::MAX).unwrap_err().to_string().contains("limit"));
+    assert!(input.add_nodes(&document(&pod("p", "")), 1).unwrap_err().to_string().contains("expected a Node"));
+    let nodes = crate::values(&input.finish().unwrap(), "nodes");
+    for (copy, name) in nodes[1..].iter().zip(["big-1", "big-3"]) {
+        let metadata = &copy["metadata"];
+        assert_eq!([&metadata["name"], &metadata["labels"]["kubernetes.io/hostname"]], [name; 2]);
+        assert_ne!(metadata["uid"], "u1");
+    }
+    assert_eq!(nodes.len(), 3);
 }

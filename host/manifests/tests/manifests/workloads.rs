@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use wasched_manifests::Manifests;
 
-use crate::{SPEC, assert_refused, input, keys, load, node, object, pod, try_load, values, warnings};
+use crate::{SPEC, assert_refused, keys, load, node, object, pod, try_load, values, warnings};
 
 const WORKLOADS: &str = include_str!("data/workloads.yaml");
 
@@ -149,13 +149,6 @@ fn a_dump_of_the_result_needs_nothing_more() {
     let lines = |manifests: Manifests| manifests.objects.into_iter().map(|object| object.json).collect::<Vec<_>>();
     let first = lines(try_load(WORKLOADS).unwrap());
     assert_eq!(lines(load(&first)), first);
-}
-
-#[test]
-fn a_live_clusters_state_gets_no_controllers() {
-    let mut input = input().without_controllers();
-    input.read_bytes("cluster", WORKLOADS.as_bytes()).unwrap();
-    assert_eq!(keys(&input.finish().unwrap(), "pods"), [""; 0]);
 }
 
 #[test]

@@ -1,0 +1,102 @@
+//! Taking nodes out of service.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use serde_json::{Value, json};
+use wasched_core::object::{NODES, PODS, Pod};
+
+use crate::api::Api;
+use crate::controllers::claims;
+use crate::{Error, Simulation};
+
+const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
+const VOLUME_CLAIMS: &str = "persistentvolumeclaims";
+const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
+
+impl Simulation {
+    /// Cordons nodes and makes their pods pending, under the names that they had. Returns those pods' keys.
+    ///
+    /// As with `kubectl drain`, DaemonSets' pods and mirror pods stay. Pods that are being deleted go for good.
+    /// Disruption budgets are not consulted: they set a drain's pace, not where its pods end up.
+    ///
+    /// # Errors
+    /// If one of the nodes does not exist. Nothing is then changed.
+    pub fn drain(&mut self, nodes: &[impl AsRef<str>]) -> Result<Vec<Arc<str>>, Error> {
+        let names = || nodes.iter().map(AsRef::as_ref);
+        let find = |name: &str| self.get(NODES, name).ok_or_else(|| Error::NoSuchNode(name.into()));
+        for node in names().map(find).collect::<Result<Vec<_>, _>>()? {
+            self.api.rewrite(NODES, cordoned(node));
+        }
+
+        let drained: HashSet<_> = names().collect();
+        let must_go = |pod: &&Arc<Pod>| pod.node_name().is_some_and(|node| drained.contains(&**node)) && !stays(pod);
+        let mut displaced = Vec::new();
+        for pod in self.cluster().pods().filter(must_go).cloned().collect::<Vec<_>>() {
+            if pod.is_terminating() {
+                self.delete(PODS, pod.key());
+                continue;
+            }
+            // The controllers do not hear of it leaving: its successor inherits its claims and its place in a budget.
+            release_devices(&mut self.api, &pod);
+            renew_ephemeral_volumes(&mut self.api, &pod);
+            self.api.rewrite(PODS, unbound(pod.details().value()));
+            displaced.push(Arc::clone(pod.key()));
+        }
+        Ok(displaced)
+    }
+}
+
+/// The node controller follows a cordon with a taint, and topology spreading can heed that.
+fn cordoned(mut node: Value) -> Value {
+    let mut taints = node["spec"]["taints"].as_array().cloned().unwrap_or_default();
+    if taints.iter().all(|taint| taint["key"] != CORDON_TAINT) {
+        taints.push(json!({"key": CORDON_TAINT, "effect": "NoSchedule"}));
+    }
+    json_patch::merge(&mut node, &json!({"spec": {"unschedulable": true, "taints": taints}}));
+    node
+}
+
+fn stays(pod: &Pod) -> bool {
+    let is_daemon_set = |owner: &Value| owner["kind"] == "DaemonSet" && owner["controller"] == true;
+    pod.document().field("/metadata/annotations/kubernetes.io~1config.mirror").is_some()
+        || list(pod, "/metadata/ownerReferences").iter().any(is_daemon_set)
+}
+
+/// Of its status, only the names of its device claims still hold.
+fn unbound(mut pod: Value) -> Value {
+    let status = json!({"phase": "Pending", "resourceClaimStatuses": pod["status"]["resourceClaimStatuses"]});
+    json_patch::merge(&mut pod, &json!({"spec": {"nodeName": null}, "status": null}));
+    json_patch::merge(&mut pod, &json!({"status": status}));
+    pod
+}
+
+fn release_devices(api: &mut Api, pod: &Pod) {
+    for key in claims::claim_keys(pod) {
+        if let Some(mut claim) = api.get(claims::KIND, &key)
+            && claims::release(&mut claim, pod)
+        {
+            api.rewrite(claims::KIND, claim);
+        }
+    }
+}
+
+/// An ephemeral volume dies with its pod, so one that was made for the old node must not tie the successor to it.
+fn renew_ephemeral_volumes(api: &mut Api, pod: &Pod) {
+    for volume in list(pod, "/spec/volumes").iter().filter(|volume| volume["ephemeral"].is_object()) {
+        let key = format!("{}-{}", pod.key(), volume["name"].as_str().unwrap_or_default());
+        let follows_its_pod = |claim: &Value| claim["metadata"]["annotations"][SELECTED_NODE].is_string();
+        let Some(mut claim) = api.get(VOLUME_CLAIMS, &key).filter(follows_its_pod) else { continue };
+        // With another UID, it is no longer the claim that the old volume refers to.
+        let uid = format!("{}-renewed", claim["metadata"]["uid"].as_str().unwrap_or_default());
+        let annotations = json!({SELECTED_NODE: null, "pv.kubernetes.io/bind-completed": null});
+        let renewal = json!({"metadata": {"uid": uid, "annotations": annotations}, "spec": {"volumeName": null}});
+        json_patch::merge(&mut claim, &renewal);
+        claim["status"] = json!({"phase": "Pending"});
+        api.rewrite(VOLUME_CLAIMS, claim);
+    }
+}
+
+fn list(pod: &Pod, pointer: &str) -> Vec<Value> {
+    pod.document().field(pointer).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
+}
