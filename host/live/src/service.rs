@@ -53,7 +53,7 @@ pub(crate) async fn run(loader: Arc<dyn Loader>, options: &Options) -> Result<()
     let config = origin.config().await.map_err(Error::Load)?;
     let api = Arc::new(Api::new(&config.client_connection).await?);
     let (status, metrics, fence) = (Arc::<Status>::default(), Arc::<Metrics>::default(), Arc::<Fence>::default());
-    serve::start(options, &status, &metrics).await?;
+    serve::start(options, &config, &status, &metrics).await?;
 
     let setup = tokio::select! {
         setup = origin.load(config.clone(), None) => setup.map_err(Error::Load)?,
