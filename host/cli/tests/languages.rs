@@ -151,7 +151,8 @@ fn template(language: &str) {
 
     let Surface { imports, exports } = Surface::of_component(&desk.path("mine/mine.wasm"));
     assert_eq!(Vec::from_iter(exports), ["lifecycle.close", "lifecycle.init", "score.score"]);
-    let used = ["host.log", "nodes.find-symbol", "nodes.label"];
+    // Go's linker keeps every `Name() string` method, since reflection calls one. Neither of these needs a grant.
+    let used = ["host.log", "nodes.find-symbol", "nodes.label", "nodes.name", "pods.name"];
     assert!(!is_compiled(language) || imports.iter().all(|import| used.contains(&&**import)), "{imports:?}");
 
     desk.run("plugin test mine");
