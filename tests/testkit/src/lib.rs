@@ -27,6 +27,11 @@ pub fn cache_dir() -> PathBuf {
     root().join("target/test-cache")
 }
 
+/// The component built from a crate of `tests/plugins`.
+pub fn component(name: &str) -> PathBuf {
+    Path::new(env!("OUT_DIR")).join(format!("{name}.wasm"))
+}
+
 /// One loader for all the tests of a binary.
 pub fn loader() -> &'static Loader {
     static LOADER: LazyLock<Loader> =
