@@ -1,0 +1,41 @@
+use std::process::Command;
+
+use wasched_testkit::{node, pod};
+
+use crate::{Desk, WASCHED, deployment, pairs};
+
+#[test]
+fn one_flag_takes_several_paths_and_explain_still_finds_its_pods() {
+    let desk = Desk::new([node("n1", "4")]);
+    desk.objects("a.json", [pod("a", "1")]).objects("b", [pod("b.v1", "1")]);
+    assert_eq!(desk.placements("simulate -f cluster.json a.json b"), pairs([("a", "n1"), ("b.v1", "n1")]));
+    for arguments in ["-f cluster.json a.json b b.v1", "-f cluster.json default/b.v1 -f b", "b.v1 -f b cluster.json"] {
+        assert_eq!(desk.placements(&format!("explain {arguments}")), pairs([("b.v1", "n1")]), "{arguments}");
+    }
+    desk.run("explain -f cluster.json lost.yaml").assert_says(1, "lost.yaml: cannot be read");
+    desk.run("explain -f cluster.json lost").assert_says(1, "no pending pod \"lost\", and no such file");
+    desk.run("simulate").assert_says(2, "--filename");
+}
+
+#[test]
+fn input_past_a_limit_is_refused_within_a_gibibyte() {
+    let level = |level: u32| format!("l{level}: &l{level} [{}]\n", format!("*l{}, ", level - 1).repeat(9));
+    let bomb = format!("l0: &l0 [ha]\n{}", (1..=12).map(level).collect::<String>());
+    let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    for (content, words) in [
+        (format!("apiVersion: v1\nkind: Pod\n{bomb}"), "alias"),
+        (format!("apiVersion: v1\nkind: Pod\nspec: {deep}"), "64"),
+        (format!(r#"{{"apiVersion": "v1", "kind": "Pod", "spec": {deep}}}"#), "64"),
+        (deployment("web", "1", 1_000_000_000).to_string(), "1000000000 replicas would pass the limit"),
+    ] {
+        let capped = ["-c", "ulimit -v 1048576 && exec \"$0\" simulate -f -", WASCHED];
+        Desk::new([]).write("stdin", content).execute(Command::new("sh").args(capped)).assert_says(1, words);
+    }
+}
+
+#[test]
+fn plugins_run_within_a_gibibyte_of_address_space() {
+    let capped = ["-c", "ulimit -v 1048576 && exec \"$0\" simulate -f cluster.json --fail-on-unschedulable", WASCHED];
+    let report = Desk::new([node("n1", "4"), pod("p", "1")]).execute(Command::new("sh").args(capped)).answer();
+    assert!(report.contains("Scheduled 1 of 1"), "{report}");
+}
