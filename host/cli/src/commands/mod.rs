@@ -1,4 +1,5 @@
 mod capacity;
+mod completions;
 mod diff;
 mod explain;
 mod plugin;
@@ -23,10 +24,12 @@ pub(crate) enum Command {
     /// Save what scheduling needs from a cluster as a file
     Snapshot(snapshot::Snapshot),
     /// Be a cluster's scheduler
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// Write, build, test and publish plugins
     #[command(subcommand)]
     Plugin(plugin::Plugin),
+    /// Print a shell's completion script
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -44,6 +47,7 @@ impl Command {
             Self::Snapshot(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Plugin(command) => command.run(),
+            Self::Completions(command) => command.run(),
         }
     }
 }
