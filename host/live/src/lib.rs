@@ -27,6 +27,7 @@ use std::sync::Arc;
 use wasched_config::Config;
 use wasched_core::{Clock, Setup};
 
+pub use self::serve::{ClientAuthorities, SecureServing};
 pub use self::snapshot::snapshot;
 
 /// Why a [`Loader`] failed, in words for the operator.
@@ -50,6 +51,10 @@ pub trait Loader: Send + Sync + 'static {
 pub struct Options {
     /// Where to serve health and metrics over plain HTTP.
     pub listen: Option<SocketAddr>,
+    /// Where and how to serve them over HTTPS.
+    pub secure: Option<SecureServing>,
+    /// The API server's URL, in place of the kubeconfig's. With no kubeconfig, it is reached without credentials.
+    pub master: Option<String>,
 }
 
 /// Why the scheduler could not start, or had to stop.
@@ -68,6 +73,9 @@ pub enum Error {
     /// An address cannot be served.
     #[error("cannot listen on {0}: {1}")]
     Listen(SocketAddr, std::io::Error),
+    /// A certificate or a key for serving HTTPS is unusable.
+    #[error("cannot serve HTTPS: {0}")]
+    Certificate(String),
     /// Another replica may be scheduling by now.
     #[error("stopped leading: {0}")]
     Deposed(String),

@@ -51,9 +51,9 @@ pub(crate) async fn run(loader: Arc<dyn Loader>, options: &Options) -> Result<()
     let clock: Arc<dyn Clock> = Arc::new(SystemClock::new());
     let origin = Origin::new(loader, Arc::clone(&clock));
     let config = origin.config().await.map_err(Error::Load)?;
-    let api = Arc::new(Api::new(&config.client_connection).await?);
+    let api = Arc::new(Api::at(options.master.as_deref(), &config.client_connection).await?);
     let (status, metrics, fence) = (Arc::<Status>::default(), Arc::<Metrics>::default(), Arc::<Fence>::default());
-    serve::start(options, &config, &status, &metrics).await?;
+    serve::start(options, &api, serve::routes(&config, &status, &metrics)).await?;
 
     let setup = tokio::select! {
         setup = origin.load(config.clone(), None) => setup.map_err(Error::Load)?,

@@ -1,16 +1,21 @@
 //! `wasched run`
 
+mod flags;
+
+use std::fs::{File, Permissions};
 use std::hash::{BuildHasher, RandomState};
-use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::io::Write;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use wasched_config::Config;
 use wasched_core::{Clock, Setup};
-use wasched_live::{LoadError, Options};
+use wasched_live::LoadError;
 
+use self::flags::{Ignored, Overrides, Serving};
 use crate::options::{PluginOptions, loader};
 
 #[derive(clap::Args)]
@@ -18,19 +23,33 @@ pub(crate) struct Run {
     #[command(flatten)]
     plugins: PluginOptions,
 
-    /// How to reach the cluster [default: clientConnection.kubeconfig, $KUBECONFIG, or the pod's service account]
-    #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<String>,
+    /// The API server's URL, in place of the kubeconfig's
+    #[arg(long, value_name = "URL")]
+    master: Option<String>,
 
-    /// Serve health and metrics over plain HTTP, as on 127.0.0.1:10251
-    #[arg(long, value_name = "ADDRESS")]
-    listen: Option<SocketAddr>,
+    /// Write the configuration, with its defaults and these flags, and exit
+    #[arg(long, value_name = "FILE", conflicts_with = "trials")]
+    write_config_to: Option<PathBuf>,
+
+    #[command(flatten)]
+    overrides: Overrides,
+
+    #[command(flatten)]
+    serving: Serving,
+
+    #[command(flatten)]
+    ignored: Ignored,
 }
 
 impl Run {
     pub(crate) fn run(self) -> Result<ExitCode> {
-        let mut options = Options::default();
-        options.listen = self.listen;
+        self.ignored.warn();
+        if let Some(path) = &self.write_config_to {
+            write_private(path, &self.config()?.to_yaml()?).with_context(|| format!("cannot write {path:?}"))?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        let mut options = self.serving.options();
+        options.master.clone_from(&self.master);
         wasched_live::run(Loader { flags: self, plugins: loader()? }, &options)?;
         Ok(ExitCode::SUCCESS)
     }
@@ -38,11 +57,19 @@ impl Run {
     /// The configuration file, with what the flags override.
     fn config(&self) -> Result<Config> {
         let mut config = self.plugins.config()?;
-        if let Some(kubeconfig) = &self.kubeconfig {
-            config.client_connection.kubeconfig.clone_from(kubeconfig);
-        }
+        self.overrides.apply(&mut config)?;
         Ok(config)
     }
+}
+
+/// A configuration may hold an extender's key.
+fn write_private(path: &Path, text: &str) -> std::io::Result<()> {
+    let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(path)?;
+    // A file that was already there keeps its mode otherwise, and a terminal should.
+    if file.metadata()?.is_file() {
+        file.set_permissions(Permissions::from_mode(0o600))?;
+    }
+    file.write_all(text.as_bytes())
 }
 
 struct Loader {

@@ -129,7 +129,17 @@ pub(crate) struct Api {
 impl Api {
     /// Finds credentials. It sends nothing yet.
     pub(crate) async fn new(connection: &ClientConnection) -> Result<Self, Error> {
-        let mut config = credentials(&connection.kubeconfig).await.map_err(Error::Credentials)?;
+        Self::at(None, connection).await
+    }
+
+    /// The same, perhaps for a server other than the kubeconfig's.
+    pub(crate) async fn at(master: Option<&str>, connection: &ClientConnection) -> Result<Self, Error> {
+        let master = master.map(server_url).transpose().map_err(Error::Credentials)?;
+        let mut config = match &master {
+            Some(url) if connection.kubeconfig.is_empty() => kube::Config::new(url.clone()),
+            _ => credentials(&connection.kubeconfig).await.map_err(Error::Credentials)?,
+        };
+        config.cluster_url = master.unwrap_or(config.cluster_url);
         // The client would repeat a write unseen, past the fence and the throttle.
         config.default_retry = false;
         config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("wasched/", env!("CARGO_PKG_VERSION")))));
@@ -180,6 +190,11 @@ async fn within<T>(time: Duration, work: impl Future<Output = Result<T, Failure>
 async fn read(body: Body) -> Result<Bytes, Failure> {
     let whole = Limited::new(body, LARGEST_ANSWER).collect().await;
     whole.map(|whole| whole.to_bytes()).map_err(|error| Failure::lost(&*error))
+}
+
+fn server_url(text: &str) -> Result<http::Uri, String> {
+    let url = text.parse().ok().filter(|url: &http::Uri| matches!(url.scheme_str(), Some("http" | "https")));
+    url.ok_or_else(|| format!("{text:?} is not an API server's URL, such as https://10.0.0.1:6443"))
 }
 
 async fn credentials(kubeconfig: &str) -> Result<kube::Config, String> {

@@ -1,28 +1,31 @@
-//! Health and metrics over HTTP.
+//! Health and metrics, over HTTP for anyone and over HTTPS for those whom the cluster lets in.
 
+mod access;
 mod connections;
 mod routes;
+mod secure;
+mod tls;
+mod user;
 
 use std::sync::Arc;
 
+use axum::Router;
 use hyper_util::service::TowerToHyperService;
-use wasched_config::Config;
 
 use self::connections::{accept, answer, listen};
-use crate::metrics::Metrics;
-use crate::status::Status;
+pub(crate) use self::routes::routes;
+pub use self::secure::{ClientAuthorities, SecureServing};
+use crate::api::Api;
 use crate::{Error, Options};
 
 /// Listens, and answers in the background from then on.
-pub(crate) async fn start(
-    options: &Options,
-    config: &Config,
-    status: &Arc<Status>,
-    metrics: &Arc<Metrics>,
-) -> Result<(), Error> {
-    let routes = TowerToHyperService::new(routes::router(config, status, metrics));
+pub(crate) async fn start(options: &Options, api: &Arc<Api>, routes: Router) -> Result<(), Error> {
     if let Some(address) = options.listen {
+        let routes = TowerToHyperService::new(routes.clone());
         tokio::spawn(accept(listen(address, "HTTP").await?, move |stream| answer(stream, routes.clone())));
+    }
+    if let Some(options) = &options.secure {
+        secure::start(options, api, routes).await?;
     }
     Ok(())
 }

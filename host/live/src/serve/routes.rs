@@ -20,7 +20,7 @@ const LONGEST_TURN: Duration = Duration::from_secs(120);
 /// What is wrong, if anything is.
 type Health = Result<(), &'static str>;
 
-pub(super) fn router(config: &Config, status: &Arc<Status>, metrics: &Arc<Metrics>) -> Router {
+pub(crate) fn routes(config: &Config, status: &Arc<Status>, metrics: &Arc<Metrics>) -> Router {
     let is_cold_standby = config.leader_election.leader_elect && config.delay_cache_until_active;
     let (alive, synced, measured) = (Arc::clone(status), Arc::clone(status), Arc::clone(status));
     let metrics = Arc::clone(metrics);
