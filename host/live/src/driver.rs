@@ -3,11 +3,13 @@
 //! It waits for nothing but its inbox: what it cannot hand to a writer at once it keeps, and it starts no cycle while
 //! too much is unanswered. So whoever waits for room in the inbox will get it, and there can be no deadlock.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
+use futures::FutureExt;
 use tokio::sync::mpsc::error::TryRecvError;
 use tokio::sync::{mpsc, oneshot};
 use wasched_core::object::{Object, PODS};
@@ -68,6 +70,14 @@ impl Inbox {
         let (question, answer) = oneshot::channel();
         self.send(input(question)).await;
         answer.await.ok()
+    }
+
+    /// Runs a task that the scheduler cannot do without. If that panics, the thread ends, and with it the process,
+    /// rather than schedule on a stale cache.
+    pub(crate) async fn rely_on(self, task: impl Future<Output = ()>) {
+        if AssertUnwindSafe(task).catch_unwind().await.is_err() {
+            self.send(Input::Close).await;
+        }
     }
 
     /// Waits for the thread to end.

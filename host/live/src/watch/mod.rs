@@ -135,6 +135,7 @@ impl Watches {
             details: state.needs.details,
             position: Arc::clone(&position),
         };
-        state.running.insert(kind, (position, AbortOnDropHandle::new(tokio::spawn(reflector.run()))));
+        let task = tokio::spawn(self.inbox.clone().rely_on(reflector.run()));
+        state.running.insert(kind, (position, AbortOnDropHandle::new(task)));
     }
 }

@@ -100,11 +100,11 @@ impl Writer {
             let (turn, writer) = (self.turn().await, Arc::clone(&self));
             self.may_write().await;
             self.unsettled.send_modify(|count| *count += 1);
-            tokio::spawn(async move {
+            tokio::spawn(self.inbox.clone().rely_on(async move {
                 let outcome = Change::new(&writer, turn).make(&write).await;
                 writer.unsettled.send_modify(|count| *count -= 1);
                 writer.inbox.send(Input::Written(ticket, outcome)).await;
-            });
+            }));
         }
     }
 
