@@ -1,4 +1,5 @@
 use std::fmt;
+use std::sync::Arc;
 
 use crate::text::tidy;
 
@@ -35,17 +36,19 @@ impl fmt::Display for Code {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Status {
     code: Code,
-    reasons: Vec<String>,
+    /// Shared, since one status may be copied for thousands of nodes. Never an empty list.
+    reasons: Option<Arc<[String]>>,
 }
 
 impl Status {
     /// Success, without words.
-    pub const SUCCESS: Self = Self { code: Code::Success, reasons: Vec::new() };
+    pub const SUCCESS: Self = Self { code: Code::Success, reasons: None };
 
     /// Tidies the reasons, wherever they came from.
     pub fn new<R: AsRef<str>>(code: Code, reasons: impl IntoIterator<Item = R>) -> Self {
         let reasons = reasons.into_iter().take(MOST_REASONS).map(|reason| tidy(reason.as_ref(), LONGEST_REASON));
-        Self { code, reasons: reasons.collect() }
+        let mut reasons = reasons.peekable();
+        Self { code, reasons: reasons.peek().is_some().then(|| reasons.collect()) }
     }
 
     /// Its code.
@@ -55,11 +58,11 @@ impl Status {
 
     /// Its reasons.
     pub fn reasons(&self) -> &[String] {
-        &self.reasons
+        self.reasons.as_deref().unwrap_or_default()
     }
 
     /// Its reasons as one text.
     pub fn message(&self) -> String {
-        self.reasons.join(", ")
+        self.reasons().join(", ")
     }
 }

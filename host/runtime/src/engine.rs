@@ -1,4 +1,6 @@
 use std::path::PathBuf;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -14,6 +16,9 @@ use crate::sandbox::Guest;
 
 /// How often a running guest is made to look at its deadline.
 const TICK: Duration = Duration::from_millis(4);
+
+/// Rises with the epoch, which wasmtime lets no import read.
+pub(crate) static TICKS: AtomicU64 = AtomicU64::new(0);
 
 fn is_address_space_capped() -> bool {
     let limits = std::fs::read_to_string("/proc/self/limits").unwrap_or_default();
@@ -50,6 +55,7 @@ impl Runtime {
         let ticked = engine.weak();
         let tick = move || {
             while ticked.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+                TICKS.fetch_add(1, Relaxed);
                 std::thread::sleep(TICK);
             }
         };

@@ -1,5 +1,6 @@
 //! One store for each instance, with its limits on time and memory.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use wasched_core::Handle;
@@ -8,6 +9,7 @@ use wasched_core::spec::Limits;
 use wasched_core::text::tidy;
 use wasmtime::{Engine, ResourceLimiter, Store, Trap, UpdateDeadline, WasmBacktrace};
 
+use crate::engine::TICKS;
 use crate::wasi::WasiState;
 
 /// A Python component has some dozens of core instances, and each adapter a table.
@@ -24,10 +26,23 @@ pub(crate) struct Guest {
     pub wasi: WasiState,
     /// Set at the call's first epoch tick or sleep. Most calls end before that, and so never read the clock.
     started: Option<Instant>,
+    /// The last tick that an import has seen.
+    tick: u64,
     memory: Memory,
 }
 
 impl Guest {
+    /// The handle, for an import. Epochs are checked only at the guest's loops and functions, and a million calls to
+    /// the host fit between two of those, so imports keep the deadline too.
+    #[inline]
+    pub(crate) fn handle(&mut self) -> Result<&mut Handle, Fault> {
+        let tick = TICKS.load(Relaxed);
+        if std::mem::replace(&mut self.tick, tick) != tick {
+            self.check_deadline(Duration::ZERO)?;
+        }
+        Ok(&mut self.handle)
+    }
+
     /// Fails if the call could not go on for so much longer.
     pub(crate) fn check_deadline(&mut self, further: Duration) -> Result<(), Fault> {
         let limit = self.handle.time_limit();
@@ -87,8 +102,10 @@ pub(crate) struct Sandbox {
 impl Sandbox {
     pub(crate) fn new(engine: &Engine, handle: &Handle, limits: &Limits) -> Self {
         let memory = Memory { limit: limits.memory, bytes: 0, table_elements: 0 };
-        let mut store =
-            Store::new(engine, Guest { handle: handle.detached(), wasi: WasiState::default(), started: None, memory });
+        let mut store = Store::new(
+            engine,
+            Guest { handle: handle.detached(), wasi: WasiState::default(), started: None, tick: 0, memory },
+        );
         store.limiter(|guest| &mut guest.memory);
         store.set_hostcall_fuel(limits.transfer);
         store.set_max_component_handles(MOST_RESOURCE_HANDLES);
@@ -112,7 +129,7 @@ impl Sandbox {
     ) -> Answer<T> {
         let guest = self.store.data_mut();
         std::mem::swap(&mut guest.handle, handle);
-        guest.started = None;
+        (guest.started, guest.tick) = (None, TICKS.load(Relaxed));
         self.store.set_epoch_deadline(1);
         let result = call(&mut self.store);
         let guest = self.store.data_mut();
@@ -135,9 +152,8 @@ fn fault_of(error: &wasmtime::Error, last_words: Option<String>) -> Fault {
             FaultKind::Trap.because(last_words.map_or_else(|| cause.clone(), |words| format!("{cause}: {words}")))
         }
         // What is left is the canonical ABI's: a value that is not of its type, or is larger than `limits.transfer`.
-        _ => {
-            FaultKind::Malformed.because(format_args!("its data could not cross the boundary: {}", error.root_cause()))
-        }
+        _ => FaultKind::Malformed
+            .because(format_args!("its data is malformed, or larger than limits.transfer: {}", error.root_cause())),
     };
     // Only its `Display` demangles names. Each line after the heading is `N: address - module!function`.
     let backtrace = error.downcast_ref::<WasmBacktrace>().map(WasmBacktrace::to_string).unwrap_or_default();

@@ -208,7 +208,9 @@ impl Definition<'_, '_> {
         P: ComponentNamedList + Lift + 'static,
         R: ComponentNamedList + Lower + 'static,
     {
-        self.instance
-            .func_wrap(self.function, move |mut store: StoreContextMut<'_, Guest>, input| body(store.data_mut(), input))
+        self.instance.func_wrap(self.function, move |mut store: StoreContextMut<'_, Guest>, input| {
+            store.data_mut().handle()?;
+            body(store.data_mut(), input)
+        })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Diagnosis, Failure, Rejection};
-use crate::plugin::{Answer, Call, FaultKind, Instance, Verdicts};
+use crate::plugin::{Answer, Call, FaultKind, Instance, Plugin, Verdicts};
 use crate::setup::Stage;
 use crate::spec::{PerPoint, Point};
 use crate::{Code, Handle, NodeId, Status};
@@ -110,7 +110,9 @@ impl Handle {
         let (pod, mut refused) = (self.pod_id(), false);
         let (mut names, mut narrowers) = (None::<BTreeSet<String>>, Vec::new());
         for stage in &stages[Point::PreFilter] {
-            let answer = self.consult(&stage.plugin, CALL, |instance, handle| instance.pre_filter(handle, pod), Ok)?;
+            let ask = |instance: &mut dyn Instance, handle: &mut Self| instance.pre_filter(handle, pod);
+            let check = |answer: (Status, _)| check_shadow(&stage.plugin, [&answer.0]).map(|()| answer);
+            let answer = self.consult(&stage.plugin, CALL, ask, check)?;
             let Some((status, only)) = answer.filter(|(status, _)| status.code() != Code::Skip) else {
                 self.attempt_mut().skipped.insert(stage);
                 continue;
@@ -208,7 +210,10 @@ impl Handle {
                 break;
             }
             let ask = |instance: &mut dyn Instance, handle: &mut Self| instance.filter(handle, pod, &nodes);
-            let Some(answer) = self.consult(&stage.plugin, CALL, ask, |verdicts| check(verdicts, nodes.len()))? else {
+            let check = |verdicts: Verdicts| {
+                check_shadow(&stage.plugin, &verdicts.statuses).and_then(|()| check(verdicts, nodes.len()))
+            };
+            let Some(answer) = self.consult(&stage.plugin, CALL, ask, check)? else {
                 self.attempt_mut().skipped.insert(stage);
                 continue;
             };
@@ -233,6 +238,15 @@ impl Handle {
             nodes.truncate(kept);
         }
         Ok(nodes)
+    }
+}
+
+/// An error from a plugin in shadow mode ends no attempt, so only as a fault would anyone hear of it.
+fn check_shadow<'a>(plugin: &Plugin, statuses: impl IntoIterator<Item = &'a Status>) -> Answer<()> {
+    let is_error = |status: &&Status| matches!(status.code(), Code::Error | Code::Wait);
+    match plugin.is_shadow().then(|| statuses.into_iter().find(is_error)).flatten() {
+        Some(odd) => Err(FaultKind::Refused.because(format_args!("it answered {}: {}", odd.code(), odd.message()))),
+        None => Ok(()),
     }
 }
 

@@ -118,7 +118,7 @@ impl Handle {
         self.require(Capability::Events)?;
         let (pod, related) = (self.pod(pod)?, related.map(|related| self.pod(related)).transpose()?);
         let (plugin, [reason, action, note]) = (self.caller()?, texts);
-        if plugin.lineage.events.lock().admit(self.clock.stopwatch()).is_none() {
+        if plugin.lineage.events.lock().admit(self.clock.stopwatch(), note.len().min(LONGEST_NOTE)).is_none() {
             return Ok(());
         }
         let event = Event {

@@ -126,7 +126,7 @@ impl Lineage {
     }
 }
 
-/// Lets through 500 things a second, and a burst of ten seconds' worth.
+/// Lets through 500 things a second, and a burst of ten seconds' worth. A long one counts as several.
 #[derive(Debug, Default)]
 pub(crate) struct Rate {
     /// When all that was let through will have been paid for.
@@ -137,10 +137,11 @@ pub(crate) struct Rate {
 impl Rate {
     const PRICE: Duration = Duration::from_millis(2);
     const CREDIT: Duration = Duration::from_secs(10);
+    const BYTES_FOR_PRICE: usize = 256;
 
-    /// If one more may pass, how many were dropped since the last that did.
-    pub(crate) fn admit(&mut self, now: Duration) -> Option<u64> {
-        let paid_at = self.paid_at.max(now) + Self::PRICE;
+    /// If one more of this size may pass, how many were dropped since the last that did.
+    pub(crate) fn admit(&mut self, now: Duration, bytes: usize) -> Option<u64> {
+        let paid_at = self.paid_at.max(now) + Self::PRICE * bytes.div_ceil(Self::BYTES_FOR_PRICE).max(1) as u32;
         if paid_at > now + Self::CREDIT {
             self.dropped += 1;
             return None;

@@ -19,86 +19,86 @@ fn amounts<'a>(amounts: impl IntoIterator<Item = (&'a str, i64)>) -> Vec<pods::A
 
 impl nodes::Host for Guest {
     fn all(&mut self) -> Result<Vec<u32>> {
-        Ok(node_numbers(self.handle.all_nodes()))
+        Ok(node_numbers(self.handle()?.all_nodes()))
     }
 
     fn count(&mut self) -> Result<u32> {
-        Ok(self.handle.node_count() as u32)
+        Ok(self.handle()?.node_count() as u32)
     }
 
     fn revision(&mut self) -> Result<u64> {
-        Ok(self.handle.node_revision())
+        Ok(self.handle()?.node_revision())
     }
 
     fn find(&mut self, name: String) -> Result<Option<u32>> {
-        Ok(self.handle.find_node(&name).map(|node| node.0))
+        Ok(self.handle()?.find_node(&name).map(|node| node.0))
     }
 
     fn name(&mut self, node: u32) -> Result<String> {
-        Ok(String::from(&**self.handle.node(NodeId(node))?.name()))
+        Ok(String::from(&**self.handle()?.node(NodeId(node))?.name()))
     }
 
     fn labels(&mut self, node: u32) -> Result<Vec<(String, String)>> {
-        Ok(pairs(self.handle.node(NodeId(node))?.labels()))
+        Ok(pairs(self.handle()?.node(NodeId(node))?.labels()))
     }
 
     fn field(&mut self, node: u32, pointer: String) -> Result<Option<String>> {
-        Ok(owned(self.handle.node_field(NodeId(node), &pointer)?))
+        Ok(owned(self.handle()?.node_field(NodeId(node), &pointer)?))
     }
 
     fn pods(&mut self, node: u32) -> Result<Vec<u32>> {
-        Ok(pod_numbers(self.handle.node_pods(NodeId(node))?))
+        Ok(pod_numbers(self.handle()?.node_pods(NodeId(node))?))
     }
 
     fn allocatable(&mut self, resource: String, nodes: Vec<u32>) -> Result<Vec<i64>> {
-        Ok(self.handle.allocatable(&resource, &node_ids(nodes))?)
+        Ok(self.handle()?.allocatable(&resource, &node_ids(nodes))?)
     }
 
     fn requested(&mut self, resource: String, nodes: Vec<u32>) -> Result<Vec<i64>> {
-        Ok(self.handle.requested(&resource, &node_ids(nodes))?)
+        Ok(self.handle()?.requested(&resource, &node_ids(nodes))?)
     }
 
     fn nonzero_requested(&mut self, resource: String, nodes: Vec<u32>) -> Result<Vec<i64>> {
-        Ok(self.handle.nonzero_requested(&resource, &node_ids(nodes))?)
+        Ok(self.handle()?.nonzero_requested(&resource, &node_ids(nodes))?)
     }
 
     fn label(&mut self, key: String, nodes: Vec<u32>) -> Result<Vec<u32>> {
-        Ok(self.handle.label(&key, &node_ids(nodes))?)
+        Ok(self.handle()?.label(&key, &node_ids(nodes))?)
     }
 
     fn find_symbol(&mut self, text: String) -> Result<u32> {
-        Ok(self.handle.find_symbol(&text))
+        Ok(self.handle()?.find_symbol(&text))
     }
 
     fn symbol_text(&mut self, symbol: u32) -> Result<String> {
-        Ok(self.handle.symbol_text(symbol)?.into())
+        Ok(self.handle()?.symbol_text(symbol)?.into())
     }
 
     fn taint_sets(&mut self, nodes: Vec<u32>) -> Result<Vec<u32>> {
-        Ok(self.handle.taint_sets(&node_ids(nodes))?)
+        Ok(self.handle()?.taint_sets(&node_ids(nodes))?)
     }
 
     fn taints(&mut self, set: u32) -> Result<Vec<nodes::Taint>> {
-        let taints = self.handle.taints(set)?.iter().cloned();
+        let taints = self.handle()?.taints(set)?.iter().cloned();
         Ok(taints.map(|taint| nodes::Taint { key: taint.key, value: taint.value, effect: taint.effect }).collect())
     }
 
     fn unschedulable(&mut self, nodes: Vec<u32>) -> Result<Vec<bool>> {
-        Ok(self.handle.unschedulable(&node_ids(nodes))?)
+        Ok(self.handle()?.unschedulable(&node_ids(nodes))?)
     }
 
     fn image_size(&mut self, image: String, nodes: Vec<u32>) -> Result<Vec<i64>> {
-        Ok(self.handle.image_size(&image, &node_ids(nodes))?)
+        Ok(self.handle()?.image_size(&image, &node_ids(nodes))?)
     }
 
     fn image_holders(&mut self, image: String) -> Result<u32> {
-        Ok(self.handle.image_holders(&image) as u32)
+        Ok(self.handle()?.image_holders(&image) as u32)
     }
 }
 
 impl pods::Host for Guest {
     fn changes(&mut self, cursor: u64) -> Result<pods::PodChanges> {
-        let PodChanges { removed: Page { reset, keys, cursor, more }, changed } = self.handle.pod_changes(cursor);
+        let PodChanges { removed: Page { reset, keys, cursor, more }, changed } = self.handle()?.pod_changes(cursor);
         let place =
             |(pod, node): (PodId, Option<NodeId>)| pods::Placement { pod: pod.0, node: node.map(|node| node.0) };
         Ok(pods::PodChanges {
@@ -111,70 +111,70 @@ impl pods::Host for Guest {
     }
 
     fn find(&mut self, key: String) -> Result<Option<u32>> {
-        Ok(self.handle.find_pod(&key).map(|pod| pod.0))
+        Ok(self.handle()?.find_pod(&key).map(|pod| pod.0))
     }
 
     fn name(&mut self, pod: u32) -> Result<String> {
-        Ok(self.handle.pod(PodId(pod))?.name().into())
+        Ok(self.handle()?.pod(PodId(pod))?.name().into())
     }
 
     fn namespace(&mut self, pod: u32) -> Result<String> {
-        Ok(self.handle.pod(PodId(pod))?.namespace().into())
+        Ok(self.handle()?.pod(PodId(pod))?.namespace().into())
     }
 
     fn uid(&mut self, pod: u32) -> Result<String> {
-        Ok(self.handle.pod(PodId(pod))?.uid().into())
+        Ok(self.handle()?.pod(PodId(pod))?.uid().into())
     }
 
     fn label(&mut self, pod: u32, key: String) -> Result<Option<String>> {
-        Ok(owned(self.handle.pod(PodId(pod))?.label(&key)))
+        Ok(owned(self.handle()?.pod(PodId(pod))?.label(&key)))
     }
 
     fn labels(&mut self, pod: u32) -> Result<Vec<(String, String)>> {
-        Ok(pairs(self.handle.pod(PodId(pod))?.labels()))
+        Ok(pairs(self.handle()?.pod(PodId(pod))?.labels()))
     }
 
     fn priority(&mut self, pod: u32) -> Result<i32> {
-        Ok(self.handle.pod(PodId(pod))?.priority())
+        Ok(self.handle()?.pod(PodId(pod))?.priority())
     }
 
     fn node(&mut self, pod: u32) -> Result<Option<u32>> {
-        Ok(self.handle.pod_node(PodId(pod))?.map(|node| node.0))
+        Ok(self.handle()?.pod_node(PodId(pod))?.map(|node| node.0))
     }
 
     fn field(&mut self, pod: u32, pointer: String) -> Result<Option<String>> {
-        Ok(owned(self.handle.pod_field(PodId(pod), &pointer)?))
+        Ok(owned(self.handle()?.pod_field(PodId(pod), &pointer)?))
     }
 
     fn requests(&mut self, pod: u32) -> Result<Vec<pods::Amount>> {
-        Ok(amounts(self.handle.pod(PodId(pod))?.requests().iter()))
+        Ok(amounts(self.handle()?.pod(PodId(pod))?.requests().iter()))
     }
 
     fn nonzero_requests(&mut self, pod: u32) -> Result<Vec<pods::Amount>> {
-        Ok(amounts(self.handle.nonzero_requests(PodId(pod))?.iter()))
+        Ok(amounts(self.handle()?.nonzero_requests(PodId(pod))?.iter()))
     }
 
     fn images(&mut self, pod: u32) -> Result<Vec<String>> {
-        Ok(self.handle.images(PodId(pod))?.iter().map(|image| String::from(&**image)).collect())
+        Ok(self.handle()?.images(PodId(pod))?.iter().map(|image| String::from(&**image)).collect())
     }
 
     fn host_ports(&mut self, pod: u32) -> Result<Vec<pods::HostPort>> {
-        let ports = self.handle.host_ports(PodId(pod))?.iter().cloned();
+        let ports = self.handle()?.host_ports(PodId(pod))?.iter().cloned();
         Ok(ports.map(|it| pods::HostPort { address: it.address, protocol: it.protocol, port: it.port }).collect())
     }
 }
 
 impl objects::Host for Guest {
     fn changes(&mut self, kind: String, cursor: u64) -> Result<objects::ObjectChanges> {
-        let Page { reset, keys, cursor, more } = self.handle.object_changes(&kind, cursor)?;
+        let Page { reset, keys, cursor, more } = self.handle()?.object_changes(&kind, cursor)?;
         Ok(objects::ObjectChanges { reset, keys: keys.iter().map(|key| String::from(&**key)).collect(), cursor, more })
     }
 
     fn field(&mut self, kind: String, key: String, pointer: String) -> Result<Option<String>> {
-        Ok(owned(self.handle.object_field(&kind, &key, &pointer)?))
+        Ok(owned(self.handle()?.object_field(&kind, &key, &pointer)?))
     }
 
     fn stored_field(&mut self, kind: String, key: String, pointer: String) -> Result<Option<String>> {
-        Ok(owned(self.handle.stored_field(&kind, &key, &pointer)?))
+        Ok(owned(self.handle()?.stored_field(&kind, &key, &pointer)?))
     }
 }

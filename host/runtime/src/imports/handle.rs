@@ -12,66 +12,66 @@ use crate::sandbox::Guest;
 
 impl rejections::Host for Guest {
     fn nodes_with(&mut self, code: types::Code) -> Result<Vec<u32>> {
-        Ok(node_numbers(&self.handle.rejected_with(code.into())?))
+        Ok(node_numbers(&self.handle()?.rejected_with(code.into())?))
     }
 
     fn of_node(&mut self, node: u32) -> Result<Option<rejections::Rejection>> {
-        let rejection = self.handle.rejection(NodeId(node))?;
+        let rejection = self.handle()?.rejection(NodeId(node))?;
         Ok(rejection.map(|(plugin, status)| rejections::Rejection { plugin: plugin.into(), status: status.into() }))
     }
 }
 
 impl changed::Host for Guest {
     fn before(&mut self, pointer: String) -> Result<Option<String>> {
-        Ok(owned(self.handle.changed_before(&pointer)?))
+        Ok(owned(self.handle()?.changed_before(&pointer)?))
     }
 
     fn after(&mut self, pointer: String) -> Result<Option<String>> {
-        Ok(owned(self.handle.changed_after(&pointer)?))
+        Ok(owned(self.handle()?.changed_after(&pointer)?))
     }
 }
 
 impl waiting_pods::Host for Guest {
     fn all(&mut self) -> Result<Vec<u32>> {
-        Ok(pod_numbers(&self.handle.waiting_pods()?))
+        Ok(pod_numbers(&self.handle()?.waiting_pods()?))
     }
 
     fn pending_plugins(&mut self, pod: u32) -> Result<Vec<String>> {
-        Ok(self.handle.pending_plugins(PodId(pod))?.into_iter().map(String::from).collect())
+        Ok(self.handle()?.pending_plugins(PodId(pod))?.into_iter().map(String::from).collect())
     }
 
     fn allow(&mut self, pod: u32, plugin: String) -> Result<()> {
-        Ok(self.handle.allow(PodId(pod), plugin)?)
+        Ok(self.handle()?.allow(PodId(pod), plugin)?)
     }
 
     fn reject(&mut self, pod: u32, message: String) -> Result<()> {
-        Ok(self.handle.reject(PodId(pod), message)?)
+        Ok(self.handle()?.reject(PodId(pod), message)?)
     }
 }
 
 impl queue::Host for Guest {
     fn activate(&mut self, pods: Vec<u32>) -> Result<()> {
-        Ok(self.handle.activate(pod_ids(pods))?)
+        Ok(self.handle()?.activate(pod_ids(pods))?)
     }
 }
 
 impl nominations::Host for Guest {
     fn of_pod(&mut self, pod: u32) -> Result<Option<u32>> {
-        Ok(self.handle.nomination(PodId(pod))?.map(|node| node.0))
+        Ok(self.handle()?.nomination(PodId(pod))?.map(|node| node.0))
     }
 
     fn on_node(&mut self, node: u32) -> Result<Vec<u32>> {
-        Ok(pod_numbers(&self.handle.nominees(NodeId(node))?))
+        Ok(pod_numbers(&self.handle()?.nominees(NodeId(node))?))
     }
 
     fn set(&mut self, pod: u32, node: Option<u32>) -> Result<()> {
-        Ok(self.handle.nominate(PodId(pod), node.map(NodeId))?)
+        Ok(self.handle()?.nominate(PodId(pod), node.map(NodeId))?)
     }
 }
 
 impl what_if::Host for Guest {
     fn filter(&mut self, node: u32, removed: Vec<u32>, added: Vec<u32>) -> Result<types::Status> {
-        Ok((&self.handle.what_if(NodeId(node), pod_ids(removed), pod_ids(added))?).into())
+        Ok((&self.handle()?.what_if(NodeId(node), pod_ids(removed), pod_ids(added))?).into())
     }
 }
 
@@ -90,7 +90,7 @@ impl extenders::Host for Guest {
             victims: pod_numbers(&victims),
             budget_violations,
         };
-        let reviewed = self.handle.review_preemption(candidates.into_iter().map(lift).collect())?;
+        let reviewed = self.handle()?.review_preemption(candidates.into_iter().map(lift).collect())?;
         Ok(reviewed.map(|candidates| candidates.into_iter().map(lower).collect()))
     }
 }
@@ -106,25 +106,25 @@ impl events::Host for Guest {
         related: Option<u32>,
     ) -> Result<()> {
         let warning = severity == events::Severity::Warning;
-        Ok(self.handle.emit(PodId(pod), warning, [&reason, &action, &note], related.map(PodId))?)
+        Ok(self.handle()?.emit(PodId(pod), warning, [&reason, &action, &note], related.map(PodId))?)
     }
 }
 
 impl writes::Host for Guest {
     fn bind(&mut self, pod: u32, node: u32) -> Result<u64> {
-        Ok(self.handle.bind(PodId(pod), NodeId(node))?.0)
+        Ok(self.handle()?.bind(PodId(pod), NodeId(node))?.0)
     }
 
     fn evict(&mut self, pod: u32, reason: String, message: String) -> Result<u64> {
-        Ok(self.handle.evict(PodId(pod), &reason, &message)?.0)
+        Ok(self.handle()?.evict(PodId(pod), &reason, &message)?.0)
     }
 
     fn patch(&mut self, kind: String, key: String, merge_patch: String) -> Result<u64> {
-        Ok(self.handle.patch(&kind, key, &merge_patch)?.0)
+        Ok(self.handle()?.patch(&kind, key, &merge_patch)?.0)
     }
 
     fn poll(&mut self, ticket: u64) -> Result<writes::Outcome> {
-        Ok(match self.handle.poll(Ticket(ticket))? {
+        Ok(match self.handle()?.poll(Ticket(ticket))? {
             None => writes::Outcome::Pending,
             Some(Outcome::Done(object)) => writes::Outcome::Done(object.map(|object| object.document().json().into())),
             Some(Outcome::Conflict(message)) => writes::Outcome::Conflict(message),
@@ -134,6 +134,6 @@ impl writes::Host for Guest {
     }
 
     fn assume(&mut self, kind: String, key: String, merge_patch: String) -> Result<()> {
-        Ok(self.handle.assume(kind, key, &merge_patch)?)
+        Ok(self.handle()?.assume(kind, key, &merge_patch)?)
     }
 }

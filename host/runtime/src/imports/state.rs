@@ -8,19 +8,19 @@ use crate::sandbox::Guest;
 
 impl host::Host for Guest {
     fn plugin_name(&mut self) -> Result<String> {
-        Ok(String::from(&*self.handle.identity()?.name))
+        Ok(String::from(&*self.handle()?.identity()?.name))
     }
 
     fn profile_name(&mut self) -> Result<String> {
-        Ok(String::from(&*self.handle.identity()?.profile))
+        Ok(String::from(&*self.handle()?.identity()?.profile))
     }
 
     fn now(&mut self) -> Result<u64> {
-        Ok(self.handle.date().as_millis() as u64)
+        Ok(self.handle()?.date().as_millis() as u64)
     }
 
     fn random(&mut self) -> Result<u64> {
-        Ok(self.handle.random()?)
+        Ok(self.handle()?.random()?)
     }
 
     fn log(&mut self, level: host::Level, message: String) -> Result<()> {
@@ -30,51 +30,51 @@ impl host::Host for Guest {
             host::Level::Warning => Level::Warning,
             host::Level::Error => Level::Error,
         };
-        self.handle.log(level, &message);
+        self.handle()?.log(level, &message);
         Ok(())
     }
 }
 
 impl cycle_state::Host for Guest {
     fn get(&mut self, key: String) -> Result<Option<Vec<u8>>> {
-        Ok(self.handle.state_get(&key)?.map(<[u8]>::to_vec))
+        Ok(self.handle()?.state_get(&key)?.map(<[u8]>::to_vec))
     }
 
     fn set(&mut self, key: String, value: Vec<u8>) -> Result<u64> {
-        Ok(self.handle.state_set(key, value)?)
+        Ok(self.handle()?.state_set(key, value)?)
     }
 
     fn remove(&mut self, key: String) -> Result<()> {
-        Ok(self.handle.state_remove(&key)?)
+        Ok(self.handle()?.state_remove(&key)?)
     }
 
     fn stamp(&mut self, key: String) -> Result<u64> {
-        Ok(self.handle.state_stamp(&key)?)
+        Ok(self.handle()?.state_stamp(&key)?)
     }
 
     fn publish(&mut self, key: String) -> Result<()> {
-        Ok(self.handle.state_publish(&key)?)
+        Ok(self.handle()?.state_publish(&key)?)
     }
 
     fn get_published(&mut self, plugin: String, key: String) -> Result<Option<Vec<u8>>> {
-        Ok(self.handle.state_published(&plugin, &key)?.map(<[u8]>::to_vec))
+        Ok(self.handle()?.state_published(&plugin, &key)?.map(<[u8]>::to_vec))
     }
 }
 
 impl store::Host for Guest {
     fn get(&mut self, key: String) -> Result<Option<Vec<u8>>> {
-        Ok(self.handle.store_get(&key)?)
+        Ok(self.handle()?.store_get(&key)?)
     }
 
     fn set(&mut self, key: String, value: Vec<u8>) -> Result<()> {
-        Ok(self.handle.store_write(key, Some(value))?)
+        Ok(self.handle()?.store_write(key, Some(value))?)
     }
 
     fn remove(&mut self, key: String) -> Result<()> {
-        Ok(self.handle.store_write(key, None)?)
+        Ok(self.handle()?.store_write(key, None)?)
     }
 
     fn keys(&mut self, prefix: String) -> Result<Vec<String>> {
-        Ok(self.handle.store_keys(&prefix)?)
+        Ok(self.handle()?.store_keys(&prefix)?)
     }
 }
