@@ -1,6 +1,9 @@
 mod build;
+mod declaration;
+mod inspect;
 mod list;
 mod new;
+mod push;
 mod test;
 
 use std::process::ExitCode;
@@ -15,6 +18,10 @@ pub(crate) enum Plugin {
     Build(build::Build),
     /// Run a plugin's test cases in the sandbox, building it first if it has changed
     Test(test::Test),
+    /// Show a component's points, imports and digest, and the Plugin document that it needs
+    Inspect(inspect::Inspect),
+    /// Store a component in an OCI registry, and print a Plugin document that pins it
+    Push(push::Push),
     /// Show each profile's plugins at each extension point
     List(list::List),
 }
@@ -25,6 +32,8 @@ impl Plugin {
             Self::New(command) => command.run(),
             Self::Build(command) => command.run(),
             Self::Test(command) => command.run(),
+            Self::Inspect(command) => command.run(),
+            Self::Push(command) => command.run(),
             Self::List(command) => command.run(),
         }
     }

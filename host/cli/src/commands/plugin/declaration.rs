@@ -1,0 +1,126 @@
+//! The `Plugin` document that `inspect` and `push` print.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use serde::Serialize;
+use wasched_config::Source;
+use wasched_core::plugin::Program;
+use wasched_core::spec::{Capability, Points};
+use wasched_runtime::Component;
+
+/// The start of the names of the imports that need each part of the handle.
+const CAPABILITIES: [(&str, Capability); Capability::ALL.len()] = [
+    ("waiting-pods.", Capability::WaitingPods),
+    ("queue.activate", Capability::Activate),
+    ("nominations.set", Capability::Nominate),
+    ("what-if.", Capability::WhatIf),
+    ("extenders.", Capability::Extenders),
+    ("events.", Capability::Events),
+];
+const WRITES: [(&str, &str); 2] = [("writes.bind", "pods/binding"), ("writes.evict", "pods")];
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Declaration {
+    api_version: &'static str,
+    kind: &'static str,
+    metadata: Metadata,
+    spec: Spec,
+}
+
+#[derive(Serialize)]
+struct Metadata {
+    name: String,
+}
+
+#[derive(Serialize)]
+struct Spec {
+    source: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sha256: Option<String>,
+    grants: Needs,
+}
+
+/// The grants that a component's exports and imports call for.
+#[derive(Clone, Serialize)]
+pub(super) struct Needs {
+    pub points: Points,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub handle: BTreeSet<Capability>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub read: BTreeSet<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub write: BTreeSet<String>,
+    /// What the binary cannot tell.
+    #[serde(skip)]
+    pub notes: Vec<&'static str>,
+}
+
+impl Needs {
+    pub(super) fn of(component: &Component) -> Self {
+        let imports = |prefix: &str| component.imports().any(|import| import.starts_with(prefix));
+        let mut needs = Self {
+            points: component.exports().points,
+            handle: CAPABILITIES.into_iter().filter(|(prefix, _)| imports(prefix)).map(|(_, it)| it).collect(),
+            read: BTreeSet::new(),
+            write: WRITES.into_iter().filter(|(import, _)| imports(import)).map(|(_, kind)| kind.into()).collect(),
+            notes: Vec::new(),
+        };
+        if needs.handle.len() == CAPABILITIES.len() && needs.write.len() == WRITES.len() {
+            (needs.handle, needs.write) = Default::default();
+            needs.notes.push(
+                "It imports everything, as interpreters do, so only its points are granted. \
+                 If it uses more, the fault names the grant to add.",
+            );
+        }
+        if imports("objects.") || imports("writes.patch") || imports("writes.assume") {
+            needs.notes.push(
+                "It can name other kinds of object, and those cannot be read from a binary. \
+                 Ask its author what belongs under read and write.",
+            );
+        }
+        needs
+    }
+}
+
+impl Declaration {
+    /// A file is not pinned, so that it can be replaced while a scheduler runs.
+    pub(super) fn new(name: Option<String>, source: &Source, component: &Component) -> Self {
+        let (text, is_remote) = match source {
+            Source::File(path) => (path.display().to_string(), false),
+            Source::Https(url) => (url.clone(), true),
+            Source::Oci(_) => (source.to_string(), true),
+        };
+        Self {
+            api_version: "wasched/v1",
+            kind: "Plugin",
+            metadata: Metadata { name: name.unwrap_or_else(|| name_after(source)) },
+            spec: Spec {
+                source: text,
+                sha256: is_remote.then(|| component.digest().into()),
+                grants: Needs::of(component),
+            },
+        }
+    }
+
+    pub(super) fn needs(&self) -> &Needs {
+        &self.spec.grants
+    }
+
+    /// As a further document of a configuration file.
+    pub(super) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        write!(out, "---\n{}", serde_saphyr::to_string(self).map_err(io::Error::other)?)
+    }
+}
+
+/// The last part of a source, made into a name that a `Plugin` may have.
+fn name_after(source: &Source) -> String {
+    let text = source.to_string();
+    let last = text.rsplit('/').next().and_then(|last| last.split([':', '@']).next()).unwrap_or_default();
+    let plain = last.trim_end_matches(".wasm").replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    match plain[..plain.len().min(63)].trim_matches('-') {
+        "" => "plugin".into(),
+        name => name.into(),
+    }
+}

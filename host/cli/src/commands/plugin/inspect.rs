@@ -1,0 +1,113 @@
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde::Serialize;
+use wasched_config::Source;
+use wasched_core::plugin::Program;
+use wasched_core::spec::Points;
+use wasched_core::text::printable;
+use wasched_runtime::Component;
+
+use super::declaration::{Declaration, Needs};
+use crate::options::loader;
+use crate::output::{Format, Report, Table};
+
+#[derive(clap::Args)]
+pub(crate) struct Inspect {
+    /// A component's path, https:// URL or oci:// reference, or a built-in's name
+    source: String,
+
+    /// The name in the Plugin document [default: after the source]
+    #[arg(long)]
+    name: Option<String>,
+
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Inspection {
+    source: String,
+    sha256: String,
+    size_bytes: usize,
+    contract_version: String,
+    points: Points,
+    imports: Vec<String>,
+    grants: Needs,
+    notes: Vec<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    document: Option<Declaration>,
+}
+
+impl Inspect {
+    pub(super) fn run(self) -> Result<ExitCode> {
+        let loader = loader()?;
+        if let Some(component) = loader.built_in(&self.source)? {
+            let declared = loader.built_ins().find(|spec| spec.name == self.source).and_then(|it| it.grants.clone());
+            let grants = declared.unwrap_or_default();
+            let notes = vec!["It is built in, with the grants above, and needs no Plugin document."];
+            let needs =
+                Needs { points: grants.points, handle: grants.handle, read: grants.read, write: grants.write, notes };
+            return self.format.print(&Inspection::new("built in".into(), &component, needs));
+        }
+        let source = Source::parse(&self.source, Path::new(""))?;
+        let component = loader.component(self.name.as_deref().unwrap_or("to inspect"), &source, None)?;
+        let document = Declaration::new(self.name, &source, &component);
+        let inspection = Inspection::new(source.to_string(), &component, document.needs().clone());
+        self.format.print(&Inspection { document: Some(document), ..inspection })
+    }
+}
+
+impl Inspection {
+    fn new(source: String, component: &Component, grants: Needs) -> Self {
+        Self {
+            source,
+            sha256: component.digest().into(),
+            size_bytes: component.size(),
+            contract_version: component.contract_version().into(),
+            points: component.exports().points,
+            imports: component.imports().map(Into::into).collect(),
+            notes: grants.notes.clone(),
+            grants,
+            document: None,
+        }
+    }
+}
+
+fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    format!("[{}]", items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", "))
+}
+
+impl Report for Inspection {
+    fn write_tables(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Needs { handle, read, write, .. } = &self.grants;
+        for (label, value) in [
+            ("Source", self.source.clone()),
+            ("SHA-256", self.sha256.clone()),
+            ("Size", format!("{} bytes", self.size_bytes)),
+            ("Contract", self.contract_version.clone()),
+            ("Points", self.points.to_string()),
+            ("Grants", format!("handle: {}, read: {}, write: {}", list(handle), list(read), list(write))),
+        ] {
+            writeln!(out, "{label:10}{}", printable(&value))?;
+        }
+        writeln!(out)?;
+
+        let mut interfaces = BTreeMap::<_, Vec<_>>::new();
+        for (interface, function) in self.imports.iter().filter_map(|import| import.split_once('.')) {
+            interfaces.entry(interface).or_default().push(function);
+        }
+        let mut table = Table::titled("", ["IMPORTS", "FUNCTIONS"]);
+        interfaces.into_iter().for_each(|(interface, functions)| table.row([interface.into(), functions.join(", ")]));
+        table.write(out)?;
+
+        self.notes.iter().try_for_each(|note| writeln!(out, "{note}"))?;
+        let Some(document) = &self.document else { return Ok(()) };
+        writeln!(out, "To use it, add this to the configuration file and enable it by name in a profile:\n")?;
+        document.write(out)
+    }
+}
