@@ -71,6 +71,11 @@ impl Header {
             let problem = format!("{missing} is missing or is not text; every Kubernetes object needs one");
             return Err(Error::new(&packed.origin, problem));
         }
+        // No cluster has such a kind, so passing it over as one that does not matter would hide a typing error.
+        if !kind.is_ascii() || !api_version.is_ascii() {
+            let problem = format!("kind {kind:?} or apiVersion {api_version:?} has a character that is not ASCII");
+            return Err(Error::new(&packed.origin, problem));
+        }
         let packed = Packed { origin: packed.origin, json: packed.json.into_owned().into() };
         Ok(Entry { api_version, kind, name, namespace, uid, packed })
     }

@@ -15,7 +15,7 @@ use crate::options::{SimulationOptions, own_pending_pods};
 use crate::output::page::{Outcome, Page, TOP_NODES};
 use crate::output::ranking::decider;
 use crate::output::usage::{PluginCost, notable_plugins, plugin_costs};
-use crate::output::{Presentation, Report, Table, count, some_of};
+use crate::output::{Presentation, Report, Style, Table, count, some_of};
 
 /// A table shows this many feasible nodes; `-o json` has them all.
 const MOST_NODES: usize = 5;
@@ -36,6 +36,9 @@ pub(crate) struct Explain {
 #[derive(Serialize)]
 struct Explained {
     pods: Vec<PodResult>,
+    /// Those of all the pods, laid out as each was judged.
+    #[serde(skip)]
+    tables: Vec<u8>,
     plugins: Vec<PluginCost>,
 }
 
@@ -104,19 +107,23 @@ impl Explain {
             true => pending,
             false => self.pods.iter().map(|name| find(&simulation, &pending, name)).collect::<Result<_>>()?,
         };
-        let mut page = Page::new("explain");
-        let mut pods = Vec::new();
+        let (mut page, mut tables, mut pods) = (Page::new("explain"), Vec::new(), Vec::new());
+        let style = self.presentation.format().map(|format| format.output);
         for mut pod in keys.iter().filter_map(|key| simulation.explain(key)).map(PodResult::new) {
-            if self.presentation.format().is_none() {
-                pod.draw(&mut page);
-                // Every node for every pod is more than a page needs, and may be more than memory holds.
+            match style {
+                None => pod.draw(&mut page),
+                Some(Style::Table) => pod.write_tables(&mut tables)?,
+                Some(Style::Json | Style::Yaml) => {}
+            }
+            // Every node for every pod is more than people are shown, and may be more than memory holds.
+            if matches!(style, None | Some(Style::Table)) {
                 pod.nodes = Vec::new();
             }
             pods.push(pod);
         }
         let is_stuck = |pod: &PodResult| matches!(pod.result, Verdict::Unschedulable | Verdict::Error);
         let status = self.simulation.status(pods.iter().any(is_stuck));
-        let explained = Explained { pods, plugins: plugin_costs(simulation.scheduler().setup()) };
+        let explained = Explained { pods, tables, plugins: plugin_costs(simulation.scheduler().setup()) };
         if let Some(format) = self.presentation.format() {
             format.print(&explained)?;
         } else {
@@ -281,22 +288,23 @@ impl Explained {
     }
 }
 
+impl Report for PodResult {
+    fn write_tables(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "{}", printable(&self.headline()))?;
+        for ShadowResult { plugin, node, .. } in self.shadows.iter().filter(|shadow| shadow.would_change) {
+            let choice = node.as_deref().unwrap_or("no node");
+            let line = format!("With {plugin}, which is in shadow mode, it would go to {choice}");
+            writeln!(out, "{}", printable(&line))?;
+        }
+        writeln!(out)?;
+        self.score_table().write(out)?;
+        self.rejection_table().write(out)
+    }
+}
+
 impl Report for Explained {
     fn write_tables(&self, out: &mut dyn Write) -> io::Result<()> {
-        for pod in &self.pods {
-            writeln!(out, "{}", printable(&pod.headline()))?;
-            for ShadowResult { plugin, node, .. } in pod.shadows.iter().filter(|shadow| shadow.would_change) {
-                let choice = node.as_deref().unwrap_or("no node");
-                writeln!(
-                    out,
-                    "{}",
-                    printable(&format!("With {plugin}, which is in shadow mode, it would go to {choice}"))
-                )?;
-            }
-            writeln!(out)?;
-            pod.score_table().write(out)?;
-            pod.rejection_table().write(out)?;
-        }
+        out.write_all(&self.tables)?;
         notable_plugins(&self.plugins).write(out)?;
         writeln!(out, "{}.", self.headline())
     }

@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use wasched_testkit::{node, pod};
+use wasched_testkit::{node, object, pod};
 
 use crate::{Desk, WASCHED, deployment, pairs};
 
@@ -38,4 +38,19 @@ fn plugins_run_within_a_gibibyte_of_address_space() {
     let capped = ["-c", "ulimit -v 1048576 && exec \"$0\" simulate -f cluster.json --fail-on-unschedulable", WASCHED];
     let report = Desk::new([node("n1", "4"), pod("p", "1")]).execute(Command::new("sh").args(capped)).answer();
     assert!(report.contains("Scheduled 1 of 1"), "{report}");
+}
+
+#[test]
+fn a_kind_typed_in_other_letters_is_not_passed_over() {
+    let desk = Desk::new([object("v1", "Ｎｏｄｅ", "n1")]);
+    desk.run("simulate -f cluster.json").assert_says(1, "not ASCII");
+}
+
+#[test]
+fn explain_lays_out_a_table_for_each_pod() {
+    let desk = Desk::new([node("n1", "4"), node("n2", "8"), pod("small", "1"), pod("huge", "9")]);
+    let report = desk.run("explain -f cluster.json").answer();
+    for words in ["default/small goes to n2", "(2 feasible)", "Insufficient cpu: n1, n2", "1 of 2 pending pods"] {
+        assert!(report.contains(words), "{report}");
+    }
 }

@@ -57,9 +57,11 @@ struct PodView {
     label: &'static str,
     node: Option<Arc<str>>,
     note: String,
-    /// Each node's name, and each scorer's place with its weighted score.
-    top: Vec<(Arc<str>, Vec<(usize, i64)>)>,
+    top: Vec<Bar>,
 }
+
+/// A node's name, and each scorer's place with its weighted score.
+type Bar = (Arc<str>, Vec<(usize, i64)>);
 
 /// What is to be shown of one pod.
 pub(crate) struct Outcome<'a> {

@@ -140,7 +140,8 @@ function drawMap(map) {
     const summary = element("p", "quiet", count(nodes.length, "node"), ...shares);
     zones.append(element("div", "zone", element("h3", "", zone || "No zone"), summary, cells));
   }
-  return element("div", "map", element("h3", "quiet", map.title), size ? zones : "There are no nodes.");
+  const title = element("h3", "quiet", map.title);
+  return element("div", size > 1000 ? "map wide" : "map", title, size ? zones : "There are no nodes.");
 }
 
 function drawMaps() {
