@@ -39,3 +39,34 @@ impl Project {
 fn is_hidden(entry: &DirEntry) -> bool {
     entry.file_name().as_encoded_bytes().starts_with(b".")
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs::{self, File};
+    use std::time::{Duration, SystemTime};
+
+    use super::*;
+
+    #[test]
+    fn only_a_newer_source_calls_for_a_build() {
+        let folder = tempfile::tempdir().unwrap();
+        let touch = |name: &Path, hours: u64| {
+            let path = folder.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            File::create(path).unwrap().set_modified(SystemTime::now() + Duration::from_secs(hours * 3600)).unwrap();
+        };
+        touch("go.mod".as_ref(), 0);
+        let project = Project::open(folder.path()).unwrap();
+        assert!(!project.is_built());
+
+        touch(&project.default_output(), 1);
+        for name in ["tests/b.yml", "tests/a.yaml", "tests/clusters/c.yaml", "target/x", ".git/HEAD", "old.wasm"] {
+            touch(name.as_ref(), 2);
+        }
+        assert!(project.is_built());
+        assert_eq!(project.case_files(), ["tests/a.yaml", "tests/b.yml"].map(|name| folder.path().join(name)));
+
+        touch("sdk/nodes.go".as_ref(), 2);
+        assert!(!project.is_built());
+    }
+}

@@ -86,7 +86,7 @@ impl Needs {
 
 impl Declaration {
     /// A file is not pinned, so that it can be replaced while a scheduler runs.
-    pub(super) fn new(name: Option<String>, source: &Source, component: &Component) -> Self {
+    pub(super) fn new(name: String, source: &Source, component: &Component) -> Self {
         let (text, is_remote) = match source {
             Source::File(path) => (path.display().to_string(), false),
             Source::Https(url) => (url.clone(), true),
@@ -95,7 +95,7 @@ impl Declaration {
         Self {
             api_version: "wasched/v1",
             kind: "Plugin",
-            metadata: Metadata { name: name.unwrap_or_else(|| name_after(source)) },
+            metadata: Metadata { name },
             spec: Spec {
                 source: text,
                 sha256: is_remote.then(|| component.digest().into()),
@@ -115,7 +115,7 @@ impl Declaration {
 }
 
 /// The last part of a source, made into a name that a `Plugin` may have.
-fn name_after(source: &Source) -> String {
+pub(super) fn name_after(source: &Source) -> String {
     let text = source.to_string();
     let last = text.rsplit('/').next().and_then(|last| last.split([':', '@']).next()).unwrap_or_default();
     let plain = last.trim_end_matches(".wasm").replace(|c: char| !c.is_ascii_alphanumeric(), "-");

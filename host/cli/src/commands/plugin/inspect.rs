@@ -11,7 +11,7 @@ use wasched_core::spec::Points;
 use wasched_core::text::printable;
 use wasched_runtime::Component;
 
-use super::declaration::{Declaration, Needs};
+use super::declaration::{Declaration, Needs, name_after};
 use crate::options::loader;
 use crate::output::{Format, Report, Table};
 
@@ -55,8 +55,9 @@ impl Inspect {
             return self.format.print(&Inspection::new("built in".into(), &component, needs));
         }
         let source = Source::parse(&self.source, Path::new(""))?;
-        let component = loader.component(self.name.as_deref().unwrap_or("to inspect"), &source, None)?;
-        let document = Declaration::new(self.name, &source, &component);
+        let name = self.name.unwrap_or_else(|| name_after(&source));
+        let component = loader.component(&name, &source, None)?;
+        let document = Declaration::new(name, &source, &component);
         let inspection = Inspection::new(source.to_string(), &component, document.needs().clone());
         self.format.print(&Inspection { document: Some(document), ..inspection })
     }

@@ -7,7 +7,7 @@ use wasched_config::Source;
 use wasched_runtime::{Runtime, default_cache_dir};
 use wasched_sources::Fetcher;
 
-use super::declaration::Declaration;
+use super::declaration::{Declaration, name_after};
 
 #[derive(clap::Args)]
 pub(crate) struct Push {
@@ -28,7 +28,8 @@ impl Push {
         let bytes = Fetcher::new(None).fetch(&file, None)?.bytes;
         let component = Runtime::new(default_cache_dir())?.load(&bytes).with_context(|| file.to_string())?;
         let pushed = wasched_sources::push(&bytes, &self.reference)?;
-        let document = Declaration::new(self.name, &pushed.source, &component);
+        let name = self.name.unwrap_or_else(|| name_after(&pushed.source));
+        let document = Declaration::new(name, &pushed.source, &component);
         eprintln!("Pushed {file}. This document pins it.");
         document.needs().notes.iter().for_each(|note| eprintln!("{note}"));
         document.write(&mut io::stdout())?;
