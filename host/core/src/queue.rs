@@ -112,7 +112,7 @@ impl Queue {
             place: Place::InFlight,
         };
         self.pods.insert(id, queued);
-        self.put(id, Place::Arriving("UnscheduledPodAdd".into()));
+        self.put(id, Place::Arriving("UnschedulablePodAdd".into()));
     }
 
     pub(crate) fn remove(&mut self, id: PodId) -> Option<Queued> {

@@ -47,10 +47,13 @@ impl Scheduler {
 
     pub(super) fn pre_enqueue(&mut self, profile: &Profile, id: PodId) -> Option<Gate> {
         const CALL: Call = Call::At(Point::PreEnqueue);
-        profile.stages[Point::PreEnqueue].iter().find_map(|stage| {
+        let (started, mut code) = (self.stopwatch(), Code::Success);
+        let gate = profile.stages[Point::PreEnqueue].iter().find_map(|stage| {
             let (plugin, retry) = (&stage.plugin, Some(self.handle.setup.max_backoff));
             let ask = |instance: &mut dyn Instance, handle: &mut Handle| instance.pre_enqueue(handle, id);
-            let (message, ask_again_in) = match self.handle.consult(plugin, CALL, ask, Ok).transpose()? {
+            let answer = self.handle.consult(plugin, CALL, ask, Ok).transpose()?;
+            code = answer.as_ref().map_or_else(Failure::code, |progress| progress.status.code());
+            let (message, ask_again_in) = match answer {
                 Err(failure) => (failure.message, retry),
                 Ok(progress) => match progress.status.code() {
                     Code::Success | Code::Skip => return None,
@@ -61,7 +64,10 @@ impl Scheduler {
             };
             let by = Rejector { plugin: Arc::clone(plugin.name()), pending: false };
             Some(Gate { by, message, ask_again_in: ask_again_in.map(|wait| wait.max(SHORTEST_WAIT)) })
-        })
+        });
+        let (took, code) = (self.stopwatch() - started, if gate.is_some() { code } else { Code::Success });
+        self.handle.measure(|| Measurement::Point(Arc::clone(profile.name()), Point::PreEnqueue, code, took));
+        gate
     }
 
     /// Without a key, whatever the plugin's `onFault`, a pod is still scheduled: after those that have one.

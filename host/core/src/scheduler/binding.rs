@@ -3,17 +3,15 @@
 //! Each attempt is a small state machine. Its plugin calls run on the scheduling thread, between scheduling cycles,
 //! and only its waits overlap with other pods'.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use foldhash::HashMap;
-
 use super::Scheduler;
+use super::in_flight::{Binding, Step};
 use crate::cycle::{Failure, ScoredNode};
 use crate::effect::{Decision, Effect, Measurement, Outcome, Ticket, Verdict};
 use crate::handle::{Attempt, Wait};
-use crate::object::Pod;
 use crate::plugin::{Answer, Call, Instance, Plugin, Progress};
 use crate::setup::Profile;
 use crate::spec::Point;
@@ -24,110 +22,6 @@ const LONGEST_PERMIT: Duration = Duration::from_secs(15 * 60);
 const LONGEST_BINDING: Duration = Duration::from_secs(60 * 60);
 /// A plugin that is always "not yet" must not keep the thread busy.
 pub(super) const SHORTEST_WAIT: Duration = Duration::from_millis(50);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Step {
-    /// In reserve or permit, or waiting there.
-    Permit,
-    /// At this plugin.
-    PreBind(usize),
-    Bind(usize),
-    /// An extender binds it.
-    Extender(Ticket),
-}
-
-pub(super) struct Binding {
-    /// Lent to the handle during a call.
-    attempt: Option<Attempt>,
-    profile: Arc<Profile>,
-    pod: Arc<Pod>,
-    node: NodeId,
-    pub node_name: Arc<str>,
-    pub step: Step,
-    /// Whether the watch has shown the pod on its node. From then on it is bound, whatever the bind's answer.
-    pub confirmed: bool,
-    /// Permit plugins that allowed it before it was waiting.
-    allowed: BTreeSet<String>,
-    /// What is to end the attempt at its next turn.
-    verdict: Option<Failure>,
-    pub tickets: Vec<Ticket>,
-    /// By kind and key.
-    pub assumptions: BTreeSet<(String, String)>,
-    wake_at: Option<Duration>,
-    give_up_at: Duration,
-    /// Where the change log stood when the attempt began.
-    first_change: u64,
-    top_nodes: Vec<ScoredNode>,
-    /// On the stopwatch: the attempt, and the point that it is at.
-    started: [Duration; 2],
-}
-
-/// The attempts in flight.
-#[derive(Default)]
-pub(super) struct Bindings {
-    by_pod: HashMap<PodId, Binding>,
-    ready: VecDeque<PodId>,
-    timers: BTreeSet<(Duration, PodId)>,
-    /// Those that wait for a plugin which reads other kinds, with that plugin.
-    watching: std::collections::BTreeMap<PodId, Arc<Plugin>>,
-}
-
-impl Bindings {
-    pub(super) fn len(&self) -> usize {
-        self.by_pod.len()
-    }
-
-    pub(super) fn get_mut(&mut self, id: PodId) -> Option<&mut Binding> {
-        self.by_pod.get_mut(&id)
-    }
-
-    pub(super) fn next_timer(&self) -> Option<Duration> {
-        self.timers.first().map(|&(at, _)| at)
-    }
-
-    pub(super) fn advance(&mut self, now: Duration) {
-        while let Some(&(_, id)) = self.timers.first().filter(|&&(at, _)| at <= now) {
-            self.wake(id);
-        }
-    }
-
-    pub(super) fn pop_ready(&mut self) -> Option<PodId> {
-        self.ready.pop_front()
-    }
-
-    /// Gives a waiting attempt a turn. One that already has a turn coming needs no other.
-    pub(super) fn wake(&mut self, id: PodId) {
-        if let Some(at) = self.by_pod.get_mut(&id).and_then(|binding| binding.wake_at.take()) {
-            self.timers.remove(&(at, id));
-            self.watching.remove(&id);
-            self.ready.push_back(id);
-        }
-    }
-
-    pub(super) fn wake_readers(&mut self, kind: &str) {
-        let readers = self.watching.iter().filter(|(_, plugin)| plugin.identity().grants.reads(kind));
-        readers.map(|(&id, _)| id).collect::<Vec<_>>().into_iter().for_each(|id| self.wake(id));
-    }
-
-    /// Ends an attempt at its next turn.
-    pub(super) fn doom(&mut self, id: PodId, failure: Failure) {
-        if let Some(binding) = self.by_pod.get_mut(&id) {
-            binding.verdict.get_or_insert(failure);
-        }
-        self.wake(id);
-    }
-
-    fn sleep(&mut self, id: PodId, until: Duration, plugin: Option<&Arc<Plugin>>) {
-        self.by_pod.entry(id).and_modify(|binding| binding.wake_at = Some(until));
-        self.timers.insert((until, id));
-        self.watching.extend(plugin.map(|plugin| (id, Arc::clone(plugin))));
-    }
-
-    fn remove(&mut self, id: PodId) -> Option<Binding> {
-        self.wake(id);
-        self.by_pod.remove(&id)
-    }
-}
 
 /// A refusal after the node was chosen, in upstream's words.
 pub(super) fn refusal(plugin: &Arc<str>, status: &Status) -> Failure {
@@ -177,12 +71,11 @@ impl Scheduler {
             top_nodes,
             started: [started, self.stopwatch()],
         };
-        self.bindings.by_pod.insert(id, binding);
+        self.bindings.insert(id, binding);
         let reserved = self.run_reserve(id, node, &profile);
         self.end_point(id, Point::Reserve, reserved.as_ref().err());
-        match reserved.and_then(|()| self.run_permit(id, node, &profile)) {
-            Ok(()) => self.bindings.ready.push_back(id),
-            Err(failure) => self.abandon(id, Some(failure)),
+        if let Err(failure) = reserved.and_then(|()| self.run_permit(id, node, &profile)) {
+            self.abandon(id, Some(failure));
         }
     }
 
@@ -330,7 +223,9 @@ impl Scheduler {
                 }
             },
         };
-        self.bindings.by_pod.entry(id).and_modify(|binding| binding.step = next);
+        if let Some(binding) = self.bindings.get_mut(id) {
+            binding.step = next;
+        }
         Ok(false)
     }
 
@@ -427,15 +322,14 @@ impl Scheduler {
         self.requeue(id, binding.profile.name(), failure, Vec::new(), binding.started[0]);
         self.replay_changes(id, binding.first_change);
         if self.handle.cluster.pod(id).is_some_and(|pod| pod.was_edited_from(&binding.pod)) {
-            self.queue.retry(id, &"UnscheduledPodUpdate".into(), false);
+            self.queue.retry(id, &"UnschedulablePodUpdate".into(), false);
         }
     }
 
     /// Ends every attempt that has not reached bind, or with `even_binds` every attempt.
     pub fn abandon_attempts(&mut self, reason: &str, even_binds: bool) {
         let is_doomed = |binding: &Binding| even_binds || matches!(binding.step, Step::Permit | Step::PreBind(_));
-        let mut doomed: Vec<_> =
-            self.bindings.by_pod.iter().filter(|(_, it)| is_doomed(it)).map(|(&id, _)| id).collect();
+        let mut doomed: Vec<_> = self.bindings.iter().filter(|(_, it)| is_doomed(it)).map(|(id, _)| id).collect();
         doomed.sort_unstable();
         doomed.into_iter().for_each(|id| self.bindings.doom(id, Failure::error(reason.into())));
         self.service.stop_holding();
@@ -451,7 +345,7 @@ impl Scheduler {
         }
     }
 
-    fn stopwatch(&self) -> Duration {
+    pub(super) fn stopwatch(&self) -> Duration {
         if self.options.measure { self.handle.clock.stopwatch() } else { Duration::ZERO }
     }
 

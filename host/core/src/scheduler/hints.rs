@@ -69,7 +69,7 @@ impl Change {
         let subject = match &*self.kind {
             "nodes" => "Node",
             "pods" => "AssignedPod",
-            PENDING_PODS => "UnscheduledPod",
+            PENDING_PODS => "UnschedulablePod",
             other => other,
         };
         let verb = match self.action() {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Scheduler;
-use super::binding::Step;
 use super::hints::{Change, PENDING_PODS};
+use super::in_flight::Step;
 use crate::PodId;
 use crate::cluster::{PodEntry, Shown};
 use crate::object::{NODES, Object, PODS, Pod};
@@ -132,7 +132,7 @@ impl Scheduler {
             self.set_nomination(id, None);
             self.queue.remove(id);
         } else if edited {
-            self.queue.retry(id, &"UnscheduledPodUpdate".into(), false);
+            self.queue.retry(id, &"UnschedulablePodUpdate".into(), false);
         }
     }
 
