@@ -80,7 +80,8 @@ impl Pod {
         Requests::lift(pods::requests(self.0))
     }
 
-    /// As [`requests`](Self::requests), with 100 millicores and 200 MiB for containers that name none.
+    /// What scoring counts it as: as [`requests`](Self::requests), with 100 millicores and 200 MiB for containers that
+    /// name none, and without pod-level resources.
     pub fn nonzero_requests(self) -> Requests {
         Requests::lift(pods::nonzero_requests(self.0))
     }

@@ -47,10 +47,8 @@ struct Explained {
 struct PodResult {
     pod: Arc<str>,
     result: Verdict,
-    #[serde(skip_serializing_if = "Option::is_none")]
     node: Option<Arc<str>>,
     message: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     nominated_node: Option<Arc<str>>,
     victims: Vec<Arc<str>>,
     nodes: Vec<NodeResult>,

@@ -35,7 +35,6 @@ struct Simulated {
 struct PodResult {
     pod: Arc<str>,
     result: Verdict,
-    #[serde(skip_serializing_if = "Option::is_none")]
     node: Option<Arc<str>>,
     message: String,
     victims: Vec<Arc<str>>,

@@ -41,8 +41,10 @@ impl Load {
     }
 
     pub(crate) fn remove(&mut self, id: super::PodId, pod: &Pod) {
-        self.pods.retain(|&other| other != id);
-        self.charge(pod, -1);
+        if let Ok(place) = self.pods.binary_search(&id) {
+            self.pods.remove(place);
+            self.charge(pod, -1);
+        }
     }
 
     fn charge(&mut self, pod: &Pod, sign: i128) {

@@ -49,7 +49,9 @@ impl Handle {
         if level == Level::Debug && !tracing::enabled!(target: "plugin", tracing::Level::DEBUG) {
             return;
         }
-        let Some(dropped) = frame.plugin.lineage.logs.lock().admit(now, message.len().min(LONGEST_LINE)) else { return };
+        let Some(dropped) = frame.plugin.lineage.logs.lock().admit(now, message.len().min(LONGEST_LINE)) else {
+            return;
+        };
         let (Identity { name, profile, .. }, line) = (frame.plugin.identity(), tidy(message, LONGEST_LINE));
         let dropped_before = (dropped > 0).then_some(dropped);
         match level {

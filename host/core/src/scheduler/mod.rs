@@ -4,6 +4,7 @@ mod admission;
 mod binding;
 mod explain;
 mod hints;
+mod in_flight;
 mod requests;
 mod service;
 mod watch;
@@ -12,10 +13,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use binding::Bindings;
 pub use explain::{Explanation, NodeReport};
 pub(crate) use hints::Change;
 use hints::ChangeLog;
+use in_flight::Bindings;
 pub use service::Completion;
 use service::Service;
 

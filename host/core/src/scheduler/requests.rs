@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::Scheduler;
-use super::binding::{Step, refusal};
+use super::binding::refusal;
+use super::in_flight::Step;
 use crate::effect::{Effect, Outcome, Ticket};
 use crate::handle::Request;
 use crate::object::{Object, Pod};
