@@ -24,8 +24,9 @@ use crate::driver::{Inbox, Input};
 use crate::fence::Fence;
 use crate::status::Status;
 
-/// How many binds, evictions and patches may be on the wire. At 10 ms each, that is 3,200 a second.
-const CONNECTIONS: usize = 32;
+/// How many binds, evictions and patches may be on the wire. At 10 ms each, that is 1,600 a second. More gain nothing
+/// from a busy API server, and their bursts overflow its buffers for watchers, which it then cuts off.
+const CONNECTIONS: usize = 16;
 
 /// How many jobs run at once, each on a thread.
 const JOB_THREADS: usize = 32;
