@@ -3,8 +3,8 @@
 mod chaos;
 mod cluster;
 mod election;
-mod operating;
 mod misbehaving;
+mod operating;
 mod proxy;
 mod reloading;
 mod replica;

@@ -74,8 +74,9 @@ impl Scheduler {
         self.bindings.insert(id, binding);
         let reserved = self.run_reserve(id, node, &profile);
         self.end_point(id, Point::Reserve, reserved.as_ref().err());
-        if let Err(failure) = reserved.and_then(|()| self.run_permit(id, node, &profile)) {
-            self.abandon(id, Some(failure));
+        match reserved.and_then(|()| self.run_permit(id, node, &profile)) {
+            Ok(()) => self.bindings.begin(id),
+            Err(failure) => self.abandon(id, Some(failure)),
         }
     }
 

@@ -70,9 +70,12 @@ impl Bindings {
         self.by_pod.iter().map(|(&id, binding)| (id, binding))
     }
 
-    /// Its first turn comes with the scheduler's next.
     pub(super) fn insert(&mut self, id: PodId, binding: Binding) {
         self.by_pod.insert(id, binding);
+    }
+
+    /// Gives a new attempt its first turn, after those of the pods that its permit has let go.
+    pub(super) fn begin(&mut self, id: PodId) {
         self.ready.push_back(id);
     }
 
