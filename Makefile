@@ -22,14 +22,14 @@ test: toolchains test-tools ## Every test: unit, component, conformance and live
 	tests/conformance/check --bin $(DEBUG)
 	WASCHED=$(DEBUG) tests/conformance/live
 
-lint: toolchains ## Formatting, clippy, documentation and the other languages' linters
+lint: toolchains ## Formatting, clippy and the other languages' linters
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- --deny warnings
+	cargo clippy --locked --workspace --all-targets --all-features -- --deny warnings
 	scripts/lint-guests
 	scripts/lint-scripts
 
-bench: ## The figures of docs/performance.md; takes about 20 minutes on a quiet machine
-	scripts/test-tools kubernetes
+bench: ## The figures of docs/performance.md; needs a quiet machine, for about 20 minutes after the build
+	scripts/test-tools kubernetes profiler
 	cargo build --locked --release
 	WASCHED=$(RELEASE) tests/bench/all
 
