@@ -13,7 +13,7 @@ use crate::{Code, Handle, NodeId, Status};
 
 pub(super) const MAX_SCORE: i64 = 100;
 
-/// Starting a thread costs some tens of microseconds, which is more than all the built-in scorers take together.
+/// Starting a thread costs some tens of microseconds, so only a scorer that takes several times that gains by one.
 const WORTH_A_THREAD: Duration = Duration::from_micros(300);
 
 /// One scorer's opinion of each feasible node.
