@@ -11,10 +11,7 @@ use wasched_config::ClientConnection;
 use wasched_core::object::{NODES, Object, PODS, PodDetails};
 
 use crate::Error;
-use crate::api::{Api, Failure, Request, Verb, escape, parse};
-
-const PAGE_SIZE: usize = 500;
-const UNFINISHED: &str = "status.phase!=Succeeded,status.phase!=Failed";
+use crate::api::{Api, Failure, PAGE_SIZE, Request, UNFINISHED, Verb, escape, parse};
 
 /// How often a server that is busy is asked again. Someone is waiting, so one that does not answer is not.
 const RETRIES: u32 = 4;

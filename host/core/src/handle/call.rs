@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use super::{Frame, Handle};
 use crate::plugin::{Answer, Call, FaultKind, Instance, Outage, Plugin};
-use crate::spec::OnFault;
 
 impl Handle {
     /// Calls a plugin. `ask` returns a fault of the instance, which destroys it; `check` one of its answer.
@@ -38,7 +37,7 @@ impl Handle {
             false => check(answer),
         });
 
-        let on_fault = if plugin.is_dispensable() { OnFault::Ignore } else { OnFault::Fail };
+        let on_fault = plugin.on_fault();
         match &answer {
             Ok(_) => seat.health.succeeded(call, on_fault),
             Err(fault) => {

@@ -147,9 +147,14 @@ impl Plugin {
         self.identity.mode == Mode::Shadow
     }
 
+    /// What its faults do. In shadow mode that is nothing, whatever its document says.
+    pub(crate) fn on_fault(&self) -> OnFault {
+        if self.is_shadow() { OnFault::Ignore } else { self.identity.on_fault }
+    }
+
     /// Whether an attempt goes on without it.
     pub(crate) fn is_dispensable(&self) -> bool {
-        self.is_shadow() || self.identity.on_fault == OnFault::Ignore
+        self.on_fault() == OnFault::Ignore
     }
 
     /// New, initialised instances for its seats.
@@ -224,9 +229,8 @@ impl Plugin {
 
     /// Notes a rebuild that failed, and returns how long to wait before the next.
     pub(crate) fn rebuild_failed(&self, now: Duration) -> Duration {
-        let on_fault = if self.is_dispensable() { OnFault::Ignore } else { OnFault::Fail };
         // Counting as slow starts a quarantine at once.
-        self.seats[0].lock().health.faulted(Call::Init, FaultKind::Slow, on_fault, now).unwrap_or_default()
+        self.seats[0].lock().health.faulted(Call::Init, FaultKind::Slow, self.on_fault(), now).unwrap_or_default()
     }
 }
 

@@ -278,20 +278,18 @@ impl Handle {
         let mut run = |point, ask: &dyn Fn(&mut dyn Instance, &mut Self) -> Answer<bool>| {
             if serves(point) { self.call(plugin, Call::At(point), ask, Ok) } else { Ok(true) }
         };
-        let mut passed = nodes.to_vec();
+        let mut may_score = nodes.len() > 1;
         if run(Point::PreFilter, &|it, handle| Ok(it.pre_filter(handle, pod)?.0.code() == Code::Success))? {
             // A scorer may count on its own filter having passed the nodes that it is given.
             let all_pass = |it: &mut dyn Instance, handle: &mut Self| {
                 Ok(it.filter(handle, pod, nodes)?.nodes.iter().all(|&verdict| verdict == 0))
             };
-            if !run(Point::Filter, &all_pass)? {
-                passed.clear();
-            }
+            may_score &= run(Point::Filter, &all_pass)?;
         }
-        if passed.len() > 1
-            && run(Point::PreScore, &|it, handle| Ok(it.pre_score(handle, pod, &passed)?.code() == Code::Success))?
+        if may_score
+            && run(Point::PreScore, &|it, handle| Ok(it.pre_score(handle, pod, nodes)?.code() == Code::Success))?
         {
-            run(Point::Score, &|it, handle| Ok(it.score(handle, pod, &passed)?.is_ok()))?;
+            run(Point::Score, &|it, handle| Ok(it.score(handle, pod, nodes)?.is_ok()))?;
         }
         Ok(())
     }

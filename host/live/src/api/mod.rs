@@ -25,6 +25,11 @@ pub(crate) use self::failure::Failure;
 pub(crate) use self::throttle::Throttle;
 use crate::Error;
 
+/// How many objects a list asks for at a time.
+pub(crate) const PAGE_SIZE: usize = 500;
+/// Selects the pods that hold room or may yet.
+pub(crate) const UNFINISHED: &str = "status.phase!=Succeeded,status.phase!=Failed";
+
 const JSON: &str = "application/json";
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 

@@ -17,12 +17,9 @@ use wasched_core::object::{Object, PODS, PodDetails};
 use wasched_core::text::tidy;
 
 use super::{Board, Position, Progress};
-use crate::api::{Api, Failure, Request, Resource, Verb, escape};
+use crate::api::{Api, Failure, PAGE_SIZE, Request, Resource, UNFINISHED, Verb, escape};
 use crate::backoff::{Backoff, jittered, persist};
 use crate::driver::{Inbox, Input};
-
-const PAGE_SIZE: usize = 500;
-const UNFINISHED: &str = "status.phase!=Succeeded,status.phase!=Failed";
 
 /// The server is asked to end each watch after about this long. That is how a dead connection is told from a quiet one.
 const WATCH_TIME: Duration = Duration::from_secs(45);
