@@ -1,5 +1,7 @@
 use std::{fmt, io};
 
+use wasched_core::text::tidy;
+
 /// A failure to fetch or push. The message names the source and the cause, and is safe to print.
 #[derive(Debug, thiserror::Error)]
 #[error("{place}: {cause}")]
@@ -12,17 +14,11 @@ impl Error {
     pub(crate) fn new(place: impl fmt::Display, cause: Cause) -> Self {
         Self { place: place.to_string(), cause }
     }
-
-    /// What went wrong.
-    pub fn cause(&self) -> &Cause {
-        &self.cause
-    }
 }
 
 /// Why a fetch or a push failed.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Cause {
+pub(crate) enum Cause {
     /// A file cannot be read.
     #[error(transparent)]
     Io(#[from] io::Error),
@@ -73,5 +69,5 @@ impl From<reqwest::Error> for Cause {
 
 /// A server's words, made short and harmless.
 pub(crate) fn quoted(text: &str) -> String {
-    text.chars().take(400).map(|c| if c.is_control() { ' ' } else { c }).collect()
+    tidy(text, 400)
 }

@@ -15,13 +15,15 @@ use sha2::{Digest, Sha256};
 pub use wasched_config::Source;
 
 use crate::cache::Cache;
-pub use crate::error::{Cause, Error};
+use crate::error::Cause;
+pub use crate::error::Error;
 
 /// The size of the largest component, in bytes.
-pub const MAX_COMPONENT_BYTES: u64 = 64 << 20;
+const MAX_COMPONENT_BYTES: u64 = 64 << 20;
 
 /// A component.
 #[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Fetched {
     /// Its content.
     pub bytes: Vec<u8>,

@@ -1,6 +1,6 @@
 //! Docker's credentials, and a registry's challenges.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -67,19 +67,24 @@ impl Login {
         };
         let realm = challenge.get("realm").and_then(|realm| Url::parse(realm).ok());
         let mut realm = realm.ok_or_else(|| Cause::Network("the registry did not say where to get a token".into()))?;
-        http::may_follow(denial.url(), &realm).map_err(|refusal| Cause::Network(refusal.into()))?;
+        http::may_follow(denial.url(), &realm)?;
 
-        let mut fields = vec![("scope", self.scope.as_str())];
-        fields.extend(challenge.get("service").map(|&service| ("service", service)));
+        // A registry that mirrors another may know the repository by a different name, which only its challenge gives.
+        let asked = challenge.get("scope").into_iter().flat_map(|scopes| scopes.split_whitespace());
+        let scopes: BTreeSet<_> = asked.chain([self.scope.as_str()]).collect();
+        let mut fields = Vec::from_iter(challenge.get("service").map(|&service| ("service", service)));
         let request = if let Ok(DockerCredential::IdentityToken(token)) = &self.credential {
-            fields.extend([("grant_type", "refresh_token"), ("refresh_token", token), ("client_id", "wasched")]);
+            let scopes = Vec::from_iter(scopes).join(" ");
+            let grant = [("grant_type", "refresh_token"), ("refresh_token", token.as_str()), ("client_id", "wasched")];
+            let fields = fields.into_iter().chain([("scope", scopes.as_str())]).chain(grant);
             let form = form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
             client.post(realm).header(CONTENT_TYPE, "application/x-www-form-urlencoded").body(form)
         } else {
+            fields.extend(scopes.into_iter().map(|scope| ("scope", scope)));
             realm.query_pairs_mut().extend_pairs(fields);
             self.with_password(client.get(realm))
         };
-        let response = request.send()?;
+        let response = http::send(request)?;
         if !response.status().is_success() {
             return Err(refusal(response, self));
         }
@@ -114,17 +119,40 @@ fn docker_credential_for(registry: &str) -> Result<DockerCredential, &'static st
     })
 }
 
-/// The parameters of `Bearer realm="...",service="..."`, by lower-case name.
+/// The parameters of `Bearer realm="...",service="..."`, by lower-case name. A header may hold other challenges too.
 fn bearer_challenge(header: &str) -> Option<BTreeMap<String, &str>> {
-    let (_, mut rest) = header.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))?;
-    let mut parameters = BTreeMap::new();
-    while let Some((name, after)) = rest.split_once('=') {
-        let value;
-        (value, rest) = match after.strip_prefix('"') {
-            Some(quoted) => quoted.split_once('"')?,
-            None => after.split_once(',').unwrap_or((after, "")),
-        };
-        parameters.insert(name.trim_matches([',', ' ']).to_ascii_lowercase(), value);
+    let mut is_quoted = false;
+    let parts = header.split(|c: char| {
+        is_quoted ^= c == '"';
+        c == ',' && !is_quoted
+    });
+    let (mut scheme, mut parameters) = ("", BTreeMap::new());
+    for part in parts {
+        let (head, value) = part.split_once('=').unwrap_or((part, ""));
+        let mut words = head.split_whitespace().rev();
+        let name = words.next().unwrap_or_default();
+        scheme = words.next().unwrap_or(scheme);
+        if scheme.eq_ignore_ascii_case("bearer") {
+            parameters.insert(name.to_ascii_lowercase(), value.trim().trim_matches('"'));
+        }
     }
-    Some(parameters)
+    Some(parameters).filter(|parameters| !parameters.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bearer_challenge_is_found_among_others() {
+        for (header, realm) in [
+            (r#"Bearer realm="a?b=c,d",service="e""#, Some("a?b=c,d")),
+            ("bearer service=e, Realm = a", Some("a")),
+            (r#"Basic realm="x, Bearer realm=y", Bearer realm="a""#, Some("a")),
+            (r#"Negotiate, Bearer realm="a", Basic charset="UTF-8", realm="x""#, Some("a")),
+            (r#"Basic realm="x""#, None),
+        ] {
+            assert_eq!(bearer_challenge(header).map(|parameters| parameters["realm"]), realm, "{header}");
+        }
+    }
 }

@@ -3,9 +3,11 @@
 mod auth;
 mod registry;
 
+use std::fmt::Display;
+
 use oci_client::Reference;
 use oci_client::manifest::{
-    OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciImageManifest, WASM_LAYER_MEDIA_TYPE as OLDER_LAYER_TYPE,
+    OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciImageIndex, OciImageManifest, WASM_LAYER_MEDIA_TYPE as OLDER_LAYER_TYPE,
 };
 use serde_json::json;
 use wit_parser::decoding::{DecodedWasm, decode};
@@ -18,8 +20,15 @@ use crate::{Cause, Fetched, MAX_COMPONENT_BYTES, Pushed, Source};
 const CONFIG_TYPE: &str = "application/vnd.wasm.config.v0+json";
 const LAYER_TYPE: &str = "application/wasm";
 
-fn parse(reference: &str) -> Result<Reference, Cause> {
-    reference.parse().map_err(|error| Cause::Address(format!("is not a registry's reference: {error}")))
+fn parse(text: &str) -> Result<Reference, Cause> {
+    let refuse = |why: &dyn Display| Cause::Address(format!("is not a registry's reference: {why}"));
+    let reference: Reference = text.parse().map_err(|error| refuse(&error))?;
+    // Docker reads a host with no dot and no port as an account on Docker Hub, which may be anyone's.
+    let host = text.split('/').next().unwrap_or_default();
+    if host != reference.registry() && host != reference.resolve_registry() {
+        return Err(refuse(&format!("give the registry's domain or port, as in {host}:443 or docker.io/{host}")));
+    }
+    Ok(reference)
 }
 
 fn hex_of(digest: &str) -> Result<&str, Cause> {
@@ -45,6 +54,10 @@ pub(crate) fn pull(reference: &str, sha256: Option<&str>, cache: &Cache) -> Resu
 }
 
 fn wasm_layer(manifest: &[u8]) -> Result<OciDescriptor, Cause> {
+    if let Ok(index) = serde_json::from_slice::<OciImageIndex>(manifest) {
+        let example = index.manifests.first().map(|it| format!(", as in @{}", quoted(&it.digest))).unwrap_or_default();
+        return Err(Cause::Content(format!("is an index of several manifests; name one by its digest{example}")));
+    }
     let layers = serde_json::from_slice::<OciImageManifest>(manifest).map(|it| it.layers).unwrap_or_default();
     let mut wasm = layers.into_iter().filter(|layer| [LAYER_TYPE, OLDER_LAYER_TYPE].contains(&&*layer.media_type));
     match (wasm.next(), wasm.next()) {
@@ -101,4 +114,23 @@ fn config_of(component: &Fetched) -> Result<Fetched, Cause> {
         "component": {"imports": imports, "exports": exports},
     });
     Ok(Fetched::new(config.to_string().into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reference_begins_with_its_registry() {
+        for (text, registry) in [
+            ("ghcr.io/acme/zone:1", Some("ghcr.io")),
+            ("registry:5000/zone", Some("registry:5000")),
+            ("localhost/zone", Some("localhost")),
+            ("docker.io/acme/zone", Some("docker.io")),
+            ("index.docker.io/acme/zone", Some("docker.io")),
+            ("registry/zone", None),
+        ] {
+            assert_eq!(parse(text).ok().as_ref().map(Reference::registry), registry, "{text}");
+        }
+    }
 }

@@ -4,10 +4,12 @@
 
 use oci_client::Reference;
 use oci_client::errors::OciEnvelope;
-use oci_client::manifest::{IMAGE_MANIFEST_MEDIA_TYPE, OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE};
+use oci_client::manifest::{
+    IMAGE_MANIFEST_LIST_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE, OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE,
+};
 use reqwest::StatusCode;
 use reqwest::blocking::{Client, RequestBuilder, Response};
-use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
+use reqwest::header::{ACCEPT, CONTENT_TYPE};
 use url::Url;
 
 use super::auth::Login;
@@ -38,7 +40,13 @@ impl<'a> Registry<'a> {
 
     pub(super) fn manifest(&mut self) -> Result<Vec<u8>, Cause> {
         // An index is accepted so that it can be named as the wrong kind of thing, and not as missing.
-        let accepted = [OCI_IMAGE_MEDIA_TYPE, IMAGE_MANIFEST_MEDIA_TYPE, OCI_IMAGE_INDEX_MEDIA_TYPE].join(", ");
+        let accepted = [
+            OCI_IMAGE_MEDIA_TYPE,
+            IMAGE_MANIFEST_MEDIA_TYPE,
+            OCI_IMAGE_INDEX_MEDIA_TYPE,
+            IMAGE_MANIFEST_LIST_MEDIA_TYPE,
+        ]
+        .join(", ");
         let response = self.send(&self.manifest_path(), |client, url| client.get(url).header(ACCEPT, &accepted))?;
         http::body(response, MAX_JSON_BYTES)
     }
@@ -49,7 +57,7 @@ impl<'a> Registry<'a> {
 
     pub(super) fn put_blob(&mut self, blob: &Fetched) -> Result<(), Cause> {
         let started = self.send("blobs/uploads/", |client, url| client.post(url).body(""))?;
-        let location = started.headers().get(LOCATION).and_then(|it| started.url().join(it.to_str().ok()?).ok());
+        let location = http::location(&started);
         let mut url = location.ok_or_else(|| Cause::Network("the registry gave no address to upload to".into()))?;
         url.query_pairs_mut().append_pair("digest", &format!("sha256:{}", blob.sha256));
         self.put(url.as_str(), "application/octet-stream", &blob.bytes)
@@ -77,13 +85,13 @@ impl<'a> Registry<'a> {
             none => none.insert(connect(self.reference)?),
         };
         let url = base.join(target).map_err(|error| Cause::Address(error.to_string()))?;
-        http::may_follow(base, &url).map_err(|refusal| Cause::Network(refusal.into()))?;
+        http::may_follow(base, &url)?;
 
         // Credentials are for the registry, not for the storage that it points to.
         let is_registry = |url: &Url| url.origin() == base.origin();
         let attempt = |login: &Login| {
             let request = request(client, url.clone());
-            if is_registry(&url) { login.sign(request) } else { request }.send()
+            http::send(if is_registry(&url) { login.sign(request) } else { request })
         };
         let mut response = attempt(&self.login)?;
         if response.status() == StatusCode::UNAUTHORIZED && is_registry(response.url()) {

@@ -10,7 +10,13 @@ fn downloads_are_checked() {
     isolated(|_, authority| {
         let plain = Server::start(None, |_| reply("200 OK", component("a")));
         let downgrade = format!("302 Found\r\nLocation: http://{}/a", plain.address);
+        let mirror = Server::start(Some(authority.server("127.0.0.1", false)), |request| match &*request.line {
+            "GET /" => reply("302 Found\r\nLocation: /a", ""),
+            _ => reply("200 OK", component("a")),
+        });
+        let to_mirror = format!("302 Found\r\nLocation: https://{}/", mirror.address);
         let server = Server::start(Some(authority.server("127.0.0.1", false)), move |request| match &*request.line {
+            "GET /mirrored" => reply(&to_mirror, ""),
             "GET /a" => reply("200 OK", component("a")),
             "GET /moved?token=hunter2" => reply("302 Found\r\nLocation: /a", ""),
             "GET /down" => reply(&downgrade, ""),
@@ -25,6 +31,11 @@ fn downloads_are_checked() {
 
         assert_eq!(get("moved?token=hunter2").unwrap().bytes, component("a"));
         assert!(server.requests().iter().all(|it| !it.headers.contains_key("referer") && it.body.is_empty()));
+        assert_eq!(get("mirrored").unwrap().bytes, component("a"));
+        let signed = |server: &Server| -> Vec<_> {
+            server.requests().iter().map(|it| it.headers.contains_key("authorization")).collect()
+        };
+        assert_eq!((signed(&server), signed(&mirror)), (vec![true; 3], vec![false; 2]));
         for (path, cause) in [
             ("gone?token=hunter2", "/gone: the server answered 404"),
             ("down", "without TLS"),

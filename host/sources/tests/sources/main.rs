@@ -10,7 +10,7 @@ use std::path::Path;
 use std::process::Command;
 
 use sha2::{Digest, Sha256};
-use wasched_sources::{Cause, Error, Fetched, Fetcher, MAX_COMPONENT_BYTES, Source};
+use wasched_sources::{Error, Fetched, Fetcher, Source};
 
 use crate::server::Authority;
 
@@ -63,13 +63,13 @@ fn files() {
     let bytes = component("a");
     std::fs::write(at("a.wasm"), &bytes).unwrap();
     std::os::unix::fs::symlink(at("a.wasm"), at("link")).unwrap();
-    std::fs::File::create(at("huge")).unwrap().set_len(MAX_COMPONENT_BYTES + 1).unwrap();
+    std::fs::File::create(at("huge")).unwrap().set_len((64 << 20) + 1).unwrap();
     assert!(Command::new("mkfifo").arg(at("pipe")).status().unwrap().success());
 
-    let expected = Fetched { sha256: sha256(&bytes), bytes };
-    assert_eq!(fetch(&at("link"), None).unwrap(), expected);
-    assert_eq!(fetch(&at("a.wasm"), Some(&expected.sha256)).unwrap(), expected);
-    assert!(matches!(fetch(&at("a.wasm"), Some(&sha256(b""))).unwrap_err().cause(), Cause::Digest { .. }));
+    let fetched = fetch(&at("link"), None).unwrap();
+    assert_eq!((&fetched.bytes, &fetched.sha256), (&bytes, &sha256(&bytes)));
+    assert_eq!(fetch(&at("a.wasm"), Some(&fetched.sha256)).unwrap(), fetched);
+    assert_fails(fetch(&at("a.wasm"), Some(&sha256(b""))), "update the digest");
     assert_fails(fetch(&at("missing"), None), &format!("{}: No such file", at("missing")));
     assert_fails(fetch(&at("huge"), None), "is larger than the limit of 64 MiB");
     assert_fails(fetch(&at("pipe"), None), "is not a regular file");

@@ -1,5 +1,8 @@
 //! Against registries that hand out tokens, or misbehave.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use serde_json::{Value, json};
 use wasched_sources::push;
 
@@ -15,9 +18,12 @@ fn manifest(media_type: &str, blob: &[u8], size: u64) -> String {
 fn tokens_are_fetched_and_go_to_the_registry_alone() {
     isolated(|home, _| {
         let tokens = Server::start(None, |_| reply("200 OK", r#"{"access_token":"granted"}"#));
-        let storage = Server::start(None, |_| reply("200 OK", component("a")));
-        let challenge =
-            format!("401 No\r\nWWW-Authenticate: Bearer realm=\"http://{}/t\", service=\"a,b\"", tokens.address);
+        let storage = Server::start(None, |request| match &*request.line {
+            "GET /blob" => reply("302 Found\r\nLocation: /shard", ""),
+            _ => reply("200 OK", component("a")),
+        });
+        let bearer = format!(r#"Bearer realm="http://{}/t", service="a,b", scope="mirrored""#, tokens.address);
+        let challenge = format!("401 No\r\nWWW-Authenticate: Basic realm=\"r\", {bearer}");
         let to_storage = format!("307 Moved\r\nLocation: http://{}/blob", storage.address);
         let registry = Server::start(None, move |request| match request.headers.get("authorization") {
             Some(token) if token == "Bearer granted" && request.line.contains("/blobs/") => reply(&to_storage, ""),
@@ -31,12 +37,15 @@ fn tokens_are_fetched_and_go_to_the_registry_alone() {
             std::fs::write(home.join("config.json"), json!({"auths": {&registry.address: login}}).to_string()).unwrap();
             assert_eq!(fetch(&format!("oci://{}/zone:v1", registry.address), None).unwrap().bytes, component("a"));
         }
-        let fields = "scope=repository%3Azone%3Apull&service=a%2Cb";
+        let (service, own) = ("service=a%2Cb", "repository%3Azone%3Apull");
         let [anonymous, password, identity] = &tokens.requests()[..] else { panic!("expected one token a fetch") };
-        assert_eq!((&anonymous.line, anonymous.headers.get("authorization")), (&format!("GET /t?{fields}"), None));
+        assert_eq!(anonymous.line, format!("GET /t?{service}&scope=mirrored&scope={own}"));
+        assert_eq!(anonymous.headers.get("authorization"), None);
         assert_eq!(password.headers["authorization"], "Basic bWU6cHc=");
-        assert_eq!(identity.body, format!("{fields}&grant_type=refresh_token&refresh_token=refresh&client_id=wasched"));
-        assert!(storage.requests().iter().all(|request| !request.headers.contains_key("authorization")));
+        let grant = "grant_type=refresh_token&refresh_token=refresh&client_id=wasched";
+        assert_eq!(identity.body, format!("{service}&scope=mirrored+{own}&{grant}"));
+        let signed: Vec<_> = storage.requests().iter().map(|it| it.headers.contains_key("authorization")).collect();
+        assert_eq!(signed, [false; 6]);
     });
 }
 
@@ -49,6 +58,10 @@ fn a_misbehaving_registry_is_refused() {
         let registry = Server::start(Some(authority.server("127.0.0.1", false)), move |request| {
             match request.line.split('/').skip(2).take(2).collect::<Vec<_>>()[..] {
                 ["image", _] => reply("200 OK", manifest("application/vnd.oci.image.layer.v1.tar", b"", 1)),
+                ["index", _] => {
+                    let entry = json!({"mediaType": "application/vnd.oci.image.manifest.v1+json", "digest": "sha256:ab", "size": 1});
+                    reply("200 OK", json!({"schemaVersion": 2, "manifests": [entry]}).to_string())
+                }
                 ["announced", _] => reply("200 OK", manifest("application/wasm", b"", 1 << 40)),
                 ["endless-manifest", "manifests"] | ["endless-layer", "blobs"] => stream("200 OK", std::io::repeat(0)),
                 ["endless-error", "manifests"] => stream("500 Oops", std::io::repeat(0)),
@@ -61,11 +74,12 @@ fn a_misbehaving_registry_is_refused() {
         });
         for (repository, cause) in [
             ("image", "is not a Wasm artifact"),
+            ("index", "name one by its digest, as in @sha256:ab"),
             ("announced", "limit of 64 MiB"),
             ("endless-manifest", "limit of 4 MiB"),
             ("endless-layer", "limit of 64 MiB"),
             ("endless-error", "answered 500"),
-            ("rude", "answered 400: a [2Jb"),
+            ("rude", r"answered 400: a\u{1b}[2Jb"),
             ("down", "without TLS"),
             ("realm", "without TLS"),
             ("swapped", &format!("not {}", sha256(&component("a")))),
@@ -74,6 +88,39 @@ fn a_misbehaving_registry_is_refused() {
             assert_fails(fetch(&format!("oci://{}/{repository}", registry.address), None), cause);
         }
         assert!(plain.requests().is_empty());
+    });
+}
+
+#[test]
+fn a_busy_registry_is_asked_again_but_not_for_ever() {
+    isolated(|_, _| {
+        for (refusal, times, succeeds, requests) in [
+            ("429 Slow\r\nRetry-After: 0", 2, true, 4),
+            ("503 Busy\r\nRetry-After: 0", 3, false, 3),
+            ("429 Slow\r\nRetry-After: 21600", 1, false, 1),
+            ("404 No", 1, false, 1),
+        ] {
+            let seen = AtomicUsize::new(0);
+            let registry = Server::start(None, move |request| match seen.fetch_add(1, Relaxed) {
+                count if count < times => reply(refusal, ""),
+                _ if request.line.contains("/blobs/") => reply("200 OK", component("a")),
+                _ => reply("200 OK", manifest("application/wasm", &component("a"), 12)),
+            });
+            let outcome = fetch(&format!("oci://{}/zone:v1", registry.address), None);
+            assert_eq!((outcome.is_ok(), registry.requests().len()), (succeeds, requests), "{refusal}");
+        }
+    });
+}
+
+#[test]
+fn an_upload_that_is_sent_to_a_login_page_has_failed() {
+    isolated(|_, _| {
+        let registry = Server::start(None, |request| match request.line.split(' ').next() {
+            Some("POST") => reply("202 Accepted\r\nLocation: /upload", ""),
+            Some("PUT") => reply("302 Found\r\nLocation: /login", ""),
+            _ => reply("200 OK", "<html>"),
+        });
+        assert_fails(push(&component("a"), &format!("{}/zone:v1", registry.address)), "the server answered 302");
     });
 }
 
