@@ -15,6 +15,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasched_config::ExtenderConfig;
 use wasched_core::extender::{Candidate, Extender, Filtered, Named, Role};
+use wasched_core::text::tidy;
 
 use crate::transport::Transport;
 use crate::wire::{AnyCase, BindArgs, BindResult, FilterResult, HostPriority, NodeArgs, PreemptArgs, PreemptResult};
@@ -143,6 +144,5 @@ fn failure(verb: &str, timeout: Duration, error: reqwest::Error) -> String {
 
 /// An extender's words, fit for a pod's message and a terminal.
 fn plain(text: &str) -> String {
-    const MAX_CHARS: usize = 1024;
-    text.chars().take(MAX_CHARS).collect::<String>().replace(char::is_control, " ")
+    tidy(text, 1024)
 }

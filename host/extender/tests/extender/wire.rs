@@ -78,11 +78,11 @@ fn nodes_that_pass() {
 }
 
 #[test]
-fn reasons_keep_their_nodes_case_and_lose_control_characters() {
-    let answer = r#"{"failedNodes":{"N1":"a\u001b[2Jb"},"FailedAndUnresolvableNodes":{"n2":"never"}}"#;
+fn reasons_keep_their_nodes_case_and_have_control_characters_spelt_out() {
+    let answer = r#"{"failedNodes":{"N1":"a\u001b[2J\u202eb"},"FailedAndUnresolvableNodes":{"n2":"never"}}"#;
     let expected = Filtered {
         passed: vec![],
-        failed: [("N1".into(), "a [2Jb".into())].into(),
+        failed: [("N1".into(), r"a\u{1b}[2J\u{202e}b".into())].into(),
         unresolvable: [("n2".into(), "never".into())].into(),
     };
     assert_eq!(answering(answer, true).1.filter(POD, &NODES), Ok(expected));
