@@ -25,6 +25,8 @@ fn the_manifests_run_a_second_scheduler() {
     let spec = &deployment["spec"]["template"]["spec"];
     let (container, account) = (&spec["containers"][0], spec["serviceAccountName"].as_str().unwrap());
     assert_eq!(deployment["spec"]["replicas"], 2);
+    let quota = cluster.get("/api/v1/namespaces/wasched/resourcequotas/wasched-critical");
+    assert_eq!(quota["spec"]["scopeSelector"]["matchExpressions"][0]["values"], json!([spec["priorityClassName"]]));
 
     // Do for the pod what a kubelet would, with the replica's folder for the ConfigMap's.
     let map = spec["volumes"][0]["configMap"]["name"].as_str().unwrap();
