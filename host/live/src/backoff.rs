@@ -38,11 +38,19 @@ pub(crate) fn jittered(wait: Duration) -> Duration {
 
 /// Tries a request a few times, while it fails in a way that may pass.
 pub(crate) async fn persist<T, F: Future<Output = Result<T, Failure>>>(request: impl Fn() -> F) -> Result<T, Failure> {
-    const RETRIES: usize = 3;
+    persist_while(Failure::is_transient, request).await
+}
+
+/// Tries a request a few times, while it fails in a given way.
+pub(crate) async fn persist_while<T, F: Future<Output = Result<T, Failure>>>(
+    may_pass: fn(&Failure) -> bool,
+    request: impl Fn() -> F,
+) -> Result<T, Failure> {
+    const RETRIES: usize = 4;
     let mut backoff = Backoff::brisk();
     for _ in 0..RETRIES {
         match request().await {
-            Err(failure) if failure.is_transient() => tokio::time::sleep(backoff.next().max(failure.retry_after)).await,
+            Err(failure) if may_pass(&failure) => tokio::time::sleep(backoff.next().max(failure.retry_after)).await,
             result => return result,
         }
     }

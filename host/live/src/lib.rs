@@ -10,6 +10,7 @@ mod clock;
 mod driver;
 mod election;
 mod fence;
+mod list;
 mod metrics;
 mod process;
 mod reload;

@@ -1,33 +1,15 @@
 //! Lists a cluster once. Nothing here writes to it.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
-use bytes::Bytes;
 use http::StatusCode;
-use serde::Deserialize;
-use serde_json::{Map, Value};
 use wasched_config::ClientConnection;
 use wasched_core::object::{NODES, Object, PODS, PodDetails};
 
 use crate::Error;
-use crate::api::{Api, Failure, PAGE_SIZE, Request, UNFINISHED, Verb, escape, parse};
-
-/// How often a server that is busy is asked again. Someone is waiting, so one that does not answer is not.
-const RETRIES: u32 = 4;
-const PAUSE: Duration = Duration::from_secs(1);
-
-#[derive(Deserialize)]
-struct Page {
-    metadata: Continuation,
-    items: Option<Vec<Map<String, Value>>>,
-}
-
-#[derive(Deserialize)]
-struct Continuation {
-    #[serde(default, rename = "continue")]
-    token: String,
-}
+use crate::api::{Api, Failure, Verb};
+use crate::backoff::persist_while;
+use crate::list::{Page, Pages};
 
 /// A cluster's nodes, its unfinished pods and its objects of other kinds, trimmed as the scheduler trims them.
 ///
@@ -61,36 +43,19 @@ pub fn snapshot(
 }
 
 async fn list(api: &Api, kind: &str) -> Result<Vec<Object>, Failure> {
-    let (mut objects, mut token) = (Vec::new(), String::new());
-    let Some(resource) = api.discover(kind).await? else { return Ok(objects) };
+    // Someone is waiting, so a server that is busy is asked again, and one that cannot be reached is not.
+    let is_busy = |failure: &Failure| failure.code.is_some() && failure.is_transient();
+    let Some(resource) = persist_while(is_busy, || api.discover(kind)).await? else { return Ok(Vec::new()) };
     api.expect_refusal(Verb::List, kind);
-    let selector = if kind == PODS { escape(UNFINISHED) } else { String::new() };
-    loop {
-        let query = format!("limit={PAGE_SIZE}&fieldSelector={selector}&continue={}", escape(&token));
-        let request = Request::new(Verb::List, kind, format!("{}?{query}", resource.collection()));
-        let Page { metadata, items } = parse(&fetch(api, &request).await?)?;
-        for mut item in items.into_iter().flatten() {
-            // The items of a list lack these two.
-            item.insert("apiVersion".into(), resource.api_version.as_str().into());
-            item.insert("kind".into(), resource.object_kind.as_str().into());
-            objects.push(Object::decode(kind, item.into(), PodDetails::Drop).map_err(|error| Failure::lost(&error))?);
+    let (mut pages, mut objects) = (Pages::of(api, &resource), Vec::new());
+    while let Some(Page { items, is_first, .. }) = pages.next().await? {
+        if is_first {
+            objects.clear();
         }
-        token = metadata.token;
-        if token.is_empty() {
-            return Ok(objects);
+        for item in items {
+            let value = resource.read(&item).map_err(|error| Failure::lost(&error))?;
+            objects.push(Object::decode(kind, value, PodDetails::Drop).map_err(|error| Failure::lost(&error))?);
         }
     }
-}
-
-async fn fetch(api: &Api, request: &Request) -> Result<Bytes, Failure> {
-    for _ in 0..RETRIES {
-        api.throttle.take().await;
-        match api.send(request).await {
-            Err(failure) if failure.code.is_some() && failure.is_transient() => {
-                tokio::time::sleep(failure.retry_after.max(PAUSE)).await;
-            }
-            answer => return answer,
-        }
-    }
-    api.send(request).await
+    Ok(objects)
 }

@@ -45,8 +45,8 @@ pub(crate) struct Pulse {
 pub(crate) struct Reloads {
     pub succeeded: u64,
     pub failed: u64,
-    /// When the last one ended, and why it failed if it did.
-    pub last: Option<(SystemTime, Result<(), String>)>,
+    /// When the last one ended, and whether it succeeded.
+    pub last: Option<(SystemTime, bool)>,
     /// Settings that differ from those in force, and that only a restart applies.
     pub needs_restart: Vec<&'static str>,
     /// The longest that a reload has kept the scheduling thread from scheduling, at one go.

@@ -53,7 +53,7 @@ fn takes_turns_with_kube_scheduler() {
     cluster.binds("ours");
     assert!(second.logs(LEADING).contains(&holder(&cluster)));
     assert_eq!(cluster.get(LEASE)["spec"]["leaseTransitions"], 2);
-    assert_eq!(proxy.count("/pods?limit"), 1, "its cache was warm");
+    assert_eq!(proxy.count("/pods?limit=500"), 1, "its cache was warm");
 }
 
 #[test]
@@ -115,4 +115,31 @@ fn a_standby_may_delay_its_cache_and_a_leader_finishes_its_binds() {
     cluster.create(PODS, [pod("next", "1")]);
     cluster.binds("next");
     assert_eq!(proxy.count("/binding"), 1);
+}
+
+#[test]
+fn a_new_leader_does_not_take_a_watch_that_ends_early_for_one_that_has_caught_up() {
+    let cluster = Cluster::shared();
+    cluster.create(NODES, [node("n1", "4")]);
+    let leader = Replica::start(&cluster.kubeconfig(), elected());
+    leader.logs(LEADING);
+    let is_stalled = Arc::new(AtomicBool::new(true));
+    let stalled = Arc::clone(&is_stalled);
+    let proxy = Proxy::start(&cluster, move |request| match request.contains("/pods?watch") && stalled.load(SeqCst) {
+        true => Fate::Answer(""),
+        false => Fate::Pass,
+    });
+    let standby = Replica::start(&proxy.kubeconfig(), elected());
+    standby.logs("the cache has synced");
+    cluster.create(PODS, [pod("missed", "3")]);
+    cluster.binds("missed");
+
+    leader.signal("TERM");
+    standby.logs(LEADING);
+    until("many tries to catch up", || proxy.count("timeoutSeconds=1&fieldSelector") > 5);
+    assert_eq!(standby.logged(r#""message":"scheduling""#), [""; 0]);
+    is_stalled.store(false, SeqCst);
+    cluster.create(PODS, [pod("next", "3")]);
+    assert!(cluster.refuses("next").contains("Insufficient cpu"));
+    assert_eq!(proxy.count("/pods?limit=500"), 1);
 }

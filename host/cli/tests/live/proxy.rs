@@ -24,6 +24,8 @@ pub(crate) enum Fate {
     Cut(usize),
     /// Answers with this code in the server's place.
     Refuse(u16),
+    /// Answers 200 with this body in the server's place.
+    Answer(&'static str),
     /// Answers with this code at once, and passes the request on after so long.
     LandLate(u16, Duration),
 }
@@ -85,9 +87,10 @@ fn serve(stream: &TcpStream, admin: &Admin, rule: &Rule) -> io::Result<()> {
             Fate::Drop => return Ok(()),
             Fate::LoseAnswer => return pass(request).map(drop),
             Fate::Cut(pieces) => relay(pass(request)?, stream, pieces)?,
-            Fate::Refuse(code) => refuse(stream, code)?,
+            Fate::Refuse(code) => reply(stream, code, "")?,
+            Fate::Answer(body) => reply(stream, 200, body)?,
             Fate::LandLate(code, delay) => {
-                refuse(stream, code)?;
+                reply(stream, code, "")?;
                 thread::spawn(move || {
                     thread::sleep(delay);
                     pass(request)
@@ -124,6 +127,6 @@ fn relay(mut answer: Response, mut stream: &TcpStream, pieces: usize) -> io::Res
     Err(io::ErrorKind::ConnectionAborted.into())
 }
 
-fn refuse(mut stream: &TcpStream, code: u16) -> io::Result<()> {
-    stream.write_all(format!("HTTP/1.1 {code} Refused\r\ncontent-length: 0\r\n\r\n").as_bytes())
+fn reply(mut stream: &TcpStream, code: u16, body: &str) -> io::Result<()> {
+    stream.write_all(format!("HTTP/1.1 {code} Scripted\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes())
 }

@@ -3,16 +3,24 @@
 use http::StatusCode;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+use wasched_core::object::PODS;
 
 use super::{Api, Failure, Request, Verb, escape, parse};
+
+/// Selects the pods that hold room or may yet.
+const UNFINISHED: &str = "status.phase!=Succeeded,status.phase!=Failed";
 
 /// A kind, in the version that the server prefers.
 #[derive(Debug)]
 pub(crate) struct Resource {
+    /// As grants and RBAC name it: `replicasets.apps`.
+    kind: String,
     /// Its objects' `apiVersion`.
-    pub api_version: String,
+    api_version: String,
     /// Its objects' `kind`.
-    pub object_kind: String,
+    object_kind: String,
     root: String,
     plural: String,
     namespaced: bool,
@@ -34,7 +42,8 @@ struct Version {
 #[serde(default, rename_all = "camelCase")]
 struct Listing {
     group_version: String,
-    resources: Vec<Listed>,
+    /// Go writes an empty list as null.
+    resources: Option<Vec<Listed>>,
 }
 
 #[derive(Deserialize)]
@@ -45,9 +54,19 @@ struct Listed {
 }
 
 impl Resource {
-    /// The path of all its objects, in all namespaces.
-    pub(crate) fn collection(&self) -> String {
-        format!("{}/{}", self.root, self.plural)
+    /// Lists or watches its objects in all namespaces. Finished pods are left out.
+    pub(crate) fn all(&self, verb: Verb, query: &str) -> Request {
+        let Self { kind, root, plural, .. } = self;
+        let selector = if kind == PODS { format!("&fieldSelector={}", escape(UNFINISHED)) } else { String::new() };
+        Request::new(verb, kind, format!("{root}/{plural}?{query}{selector}"))
+    }
+
+    /// Parses one of its objects. The items of a list lack their type, and must not differ from what a watch shows.
+    pub(crate) fn read(&self, object: &RawValue) -> serde_json::Result<Value> {
+        let mut members: Map<String, Value> = serde_json::from_str(object.get())?;
+        members.entry("apiVersion").or_insert_with(|| self.api_version.as_str().into());
+        members.entry("kind").or_insert_with(|| self.object_kind.as_str().into());
+        Ok(members.into())
     }
 
     /// The path of one object, if any could have this key. Keys come from plugins.
@@ -76,8 +95,10 @@ impl Api {
         };
         for root in roots {
             let Listing { group_version: api_version, resources } = self.describe(&root).await?;
-            if let Some(Listed { name, kind, namespaced }) = resources.into_iter().find(|it| it.name == plural) {
-                return Ok(Some(Resource { api_version, object_kind: kind, root, plural: escape(&name), namespaced }));
+            let found = resources.into_iter().flatten().find(|it| it.name == plural);
+            if let Some(Listed { name, kind: object_kind, namespaced }) = found {
+                let (kind, plural) = (kind.into(), escape(&name));
+                return Ok(Some(Resource { kind, api_version, object_kind, root, plural, namespaced }));
             }
         }
         Ok(None)
@@ -98,6 +119,7 @@ mod tests {
     #[test]
     fn a_key_cannot_reach_another_path() {
         let resource = |namespaced| Resource {
+            kind: "things".into(),
             api_version: "v1".into(),
             object_kind: "Thing".into(),
             root: "/api/v1".into(),

@@ -25,6 +25,13 @@ pub(crate) struct Failure {
 struct Reply {
     code: u16,
     message: String,
+    details: Details,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Details {
+    retry_after_seconds: Option<u64>,
 }
 
 impl Failure {
@@ -51,10 +58,11 @@ impl Failure {
         Self { retry_after, ..Self::new(code, &message) }
     }
 
-    /// From the `Status` that ends a watch.
+    /// From the `Status` that ends a watch. It comes after the headers, so it holds its own `Retry-After`.
     pub(crate) fn reported(status: &str) -> Self {
-        let Reply { code, message } = serde_json::from_str(status).unwrap_or_default();
-        Self::new(StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), &message)
+        let Reply { code, details, .. } = serde_json::from_str(status).unwrap_or_default();
+        let code = StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        Self::answered(code, status.as_bytes(), details.retry_after_seconds)
     }
 
     pub(crate) fn is(&self, code: StatusCode) -> bool {
@@ -92,4 +100,23 @@ impl fmt::Display for Failure {
 pub(super) fn chain(error: &dyn Error) -> String {
     let causes = std::iter::successors(error.source(), |&cause| cause.source()).map(ToString::to_string);
     causes.fold(error.to_string(), |text, cause| if text.contains(&cause) { text } else { format!("{text}: {cause}") })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_status_that_ends_a_watch_says_what_to_do() {
+        // Whether to list again, and how many seconds to wait.
+        for (status, expected) in [
+            (r#"{"code":410,"message":"too old resource version: 1 (9)"}"#, (true, 0)),
+            (r#"{"code":504,"message":"Too large resource version","details":{"retryAfterSeconds":1}}"#, (true, 1)),
+            (r#"{"code":429,"details":{"retryAfterSeconds":86400}}"#, (false, 30)),
+            ("null", (false, 0)),
+        ] {
+            let failure = Failure::reported(status);
+            assert_eq!((failure.is_out_of_step(), failure.retry_after.as_secs()), expected, "{status}");
+        }
+    }
 }

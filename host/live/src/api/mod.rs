@@ -1,34 +1,30 @@
 //! Requests to the API server, in raw JSON. Nothing here retries: whether that is safe is for the caller to say.
 
+mod connection;
 mod discovery;
 mod failure;
 mod throttle;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
-use http::{HeaderValue, Method, StatusCode};
+use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
+use http::{Method, StatusCode};
 use http_body_util::{BodyExt, Limited};
 use kube::client::Body;
-use kube::config::{KubeConfigOptions, Kubeconfig};
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use wasched_config::ClientConnection;
 use wasched_core::object::{PODS, Pod};
-use wasched_core::text::tidy;
 
+use self::connection::Connection;
 pub(crate) use self::discovery::Resource;
 pub(crate) use self::failure::Failure;
 pub(crate) use self::throttle::Throttle;
 use crate::Error;
-
-/// How many objects a list asks for at a time.
-pub(crate) const PAGE_SIZE: usize = 500;
-/// Selects the pods that hold room or may yet.
-pub(crate) const UNFINISHED: &str = "status.phase!=Succeeded,status.phase!=Failed";
 
 const JSON: &str = "application/json";
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
@@ -36,7 +32,7 @@ const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadata;g=meta.k8
 /// A little longer than the API server itself works on a request.
 const TIMEOUT: Duration = Duration::from_secs(65);
 
-/// Above a page of the largest objects that etcd stores.
+/// Above a page of the largest objects that etcd stores. A list that is not paged has to fit too.
 const LARGEST_ANSWER: usize = 1 << 30;
 
 /// What a request does, as RBAC sees it.
@@ -124,7 +120,7 @@ pub(crate) fn parse<T: DeserializeOwned>(answer: &[u8]) -> Result<T, Failure> {
 
 /// The API server. Connections are HTTP/1.1 and are kept, so there are as many as requests were ever in flight at once.
 pub(crate) struct Api {
-    client: kube::Client,
+    connection: Arc<Connection>,
     /// The configured `qps` and `burst`, which lists and all writes but events and the Lease's share.
     pub throttle: Throttle,
     /// The verbs and resources that have been reported as forbidden.
@@ -139,19 +135,9 @@ impl Api {
 
     /// The same, perhaps for a server other than the kubeconfig's.
     pub(crate) async fn at(master: Option<&str>, connection: &ClientConnection) -> Result<Self, Error> {
-        let master = master.map(server_url).transpose().map_err(Error::Credentials)?;
-        let mut config = match &master {
-            Some(url) if connection.kubeconfig.is_empty() => kube::Config::new(url.clone()),
-            _ => credentials(&connection.kubeconfig).await.map_err(Error::Credentials)?,
-        };
-        config.cluster_url = master.unwrap_or(config.cluster_url);
-        // The client would repeat a write unseen, past the fence and the throttle.
-        config.default_retry = false;
-        config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("wasched/", env!("CARGO_PKG_VERSION")))));
-        tracing::info!(host = config.cluster_url.host(), port = config.cluster_url.port_u16(), "using the API server");
-        let unusable = |error| Error::Credentials(format!("cannot use the credentials: {}", failure::chain(&error)));
-        let client = kube::Client::try_from(config).map_err(unusable)?;
-        Ok(Self { client, throttle: Throttle::new(connection), forbidden: Mutex::default() })
+        let throttle = Throttle::new(connection);
+        let connection = Connection::new(master, &connection.kubeconfig).await.map_err(Error::Credentials)?;
+        Ok(Self { connection, throttle, forbidden: Mutex::default() })
     }
 
     /// Leaves it to the caller to report that this is forbidden.
@@ -174,9 +160,13 @@ impl Api {
         let head = http::Request::builder().method(method).uri(path).header(ACCEPT, *accept);
         let request = head.header(CONTENT_TYPE, content_type).body(body.clone().into());
         let request = request.map_err(|error| Failure::new(StatusCode::BAD_REQUEST, &error.to_string()))?;
-        let (head, body) = self.client.send(request).await.map_err(|error| Failure::lost(&error))?.into_parts();
+        let client = self.connection.client();
+        let (head, body) = client.send(request).await.map_err(|error| Failure::lost(&error))?.into_parts();
         if head.status.is_success() {
             return Ok(body);
+        }
+        if head.status == StatusCode::UNAUTHORIZED {
+            self.connection.renew();
         }
         let seconds = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         let failure = Failure::answered(head.status, &read(body).await.unwrap_or_default(), seconds);
@@ -195,19 +185,4 @@ async fn within<T>(time: Duration, work: impl Future<Output = Result<T, Failure>
 async fn read(body: Body) -> Result<Bytes, Failure> {
     let whole = Limited::new(body, LARGEST_ANSWER).collect().await;
     whole.map(|whole| whole.to_bytes()).map_err(|error| Failure::lost(&*error))
-}
-
-fn server_url(text: &str) -> Result<http::Uri, String> {
-    let url = text.parse().ok().filter(|url: &http::Uri| matches!(url.scheme_str(), Some("http" | "https")));
-    url.ok_or_else(|| format!("{text:?} is not an API server's URL, such as https://10.0.0.1:6443"))
-}
-
-async fn credentials(kubeconfig: &str) -> Result<kube::Config, String> {
-    if kubeconfig.is_empty() {
-        let advice = "give --kubeconfig, clientConnection.kubeconfig or $KUBECONFIG, or run in a pod";
-        return kube::Config::infer().await.map_err(|error| format!("no credentials: {advice} ({error})"));
-    }
-    let unusable = |error| format!("kubeconfig {}: {}", tidy(kubeconfig, 4096), failure::chain(&error));
-    let file = Kubeconfig::read_from(kubeconfig).map_err(unusable)?;
-    kube::Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await.map_err(unusable)
 }

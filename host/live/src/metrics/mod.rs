@@ -88,7 +88,7 @@ fn write_reloads(reloads: &Reloads, page: &mut Page) {
     family.value(&[("result", "success")], reloads.succeeded);
     family.value(&[("result", "failure")], reloads.failed);
 
-    let is_well = reloads.last.as_ref().is_none_or(|(_, result)| result.is_ok());
+    let is_well = reloads.last.is_none_or(|(_, has_succeeded)| has_succeeded);
     page.gauge("wasched_last_reload_successful", "Whether the last load or reload succeeded.").flag(&[], is_well);
     if let Some((time, _)) = &reloads.last {
         let seconds = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();

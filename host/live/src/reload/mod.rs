@@ -184,7 +184,7 @@ impl Reloader<'_> {
         {
             let mut reloads = self.status.reloads.lock();
             *if result.is_ok() { &mut reloads.succeeded } else { &mut reloads.failed } += 1;
-            reloads.last = Some((SystemTime::now(), result.clone()));
+            reloads.last = Some((SystemTime::now(), result.is_ok()));
         }
         match result {
             Ok(()) => tracing::info!(?took, "reload succeeded"),

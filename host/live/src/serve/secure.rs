@@ -75,7 +75,7 @@ pub(super) async fn start(options: &SecureServing, own_api: &Arc<Api>, routes: R
     let tls = Arc::new(Tls::new(options).map_err(Error::Certificate)?);
     let listener = listen(options.address, "HTTPS").await?;
 
-    tokio::spawn(Arc::clone(&tls).keep_fresh(Arc::clone(&authenticator)));
+    tls.keep_fresh(Arc::clone(&authenticator));
     let access = Access::new(options.always_allowed_paths.clone(), authenticator, authorizer);
     let server = Arc::new(Server { tls, access, routes: TowerToHyperService::new(routes) });
     tokio::spawn(accept(listener, move |stream| Arc::clone(&server).converse(stream)));

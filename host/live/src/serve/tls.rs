@@ -1,6 +1,7 @@
 //! The server's certificate, and the authorities that vouch for clients. Both are read again as they are rotated.
 
 use std::convert::Infallible;
+use std::future::ready;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,7 +23,9 @@ use super::{ClientAuthorities, SecureServing};
 use crate::api::{Api, Request, Verb, parse};
 use crate::backoff::Backoff;
 
-const REFRESH: Duration = Duration::from_secs(60);
+/// How often files are read again, and how often the API server is asked again.
+const FILE_REFRESH: Duration = Duration::from_secs(5);
+const CLUSTER_REFRESH: Duration = Duration::from_secs(60);
 const FIRST_RETRY: Duration = Duration::from_secs(2);
 
 /// Where the API server publishes the authorities that it trusts.
@@ -59,36 +62,41 @@ impl Tls {
         Ok(Arc::new(config).into())
     }
 
+    /// Starts a task for each source, so that one which is broken or silent holds up no other.
+    pub(super) fn keep_fresh(self: &Arc<Self>, api: Arc<Api>) {
+        if let Some((chain, key)) = self.options.key_pair.clone() {
+            let read = move || ready(read_key_pair(&chain, &key));
+            tokio::spawn(Arc::clone(self).refresh(FILE_REFRESH, read, |material, key| material.key = key));
+        }
+        let trust = |material: &mut Material, clients: Arc<dyn ClientCertVerifier>| material.clients = clients;
+        match self.options.client_authorities.clone() {
+            ClientAuthorities::None => {}
+            ClientAuthorities::File(path) => {
+                tokio::spawn(Arc::clone(self).refresh(FILE_REFRESH, move || ready(read_authorities(&path)), trust));
+            }
+            ClientAuthorities::Cluster => {
+                let read = move || look_up_authorities(Arc::clone(&api));
+                tokio::spawn(Arc::clone(self).refresh(CLUSTER_REFRESH, read, trust));
+            }
+        }
+    }
+
     /// What cannot be read again stays as it was.
-    pub(super) async fn keep_fresh(self: Arc<Self>, api: Arc<Api>) -> Infallible {
-        let (mut backoff, mut reported) = (Backoff::new(FIRST_RETRY, REFRESH), None);
+    async fn refresh<T, F: Future<Output = Result<T, String>>>(
+        self: Arc<Self>,
+        period: Duration,
+        read: impl Fn() -> F,
+        store: fn(&mut Material, T),
+    ) -> Infallible {
+        let (mut backoff, mut reported) = (Backoff::new(FIRST_RETRY, period), None);
         loop {
-            let problem = self.refresh_key().and(self.refresh_clients(&api).await).err();
+            let problem = read().await.map(|fresh| store(&mut self.material.lock(), fresh)).err();
             if let Some(problem) = problem.as_ref().filter(|_| problem != reported) {
                 tracing::warn!("{problem}");
             }
-            sleep(if problem.is_some() { backoff.next() } else { REFRESH }).await;
+            sleep(if problem.is_some() { backoff.next() } else { period }).await;
             reported = problem;
         }
-    }
-
-    fn refresh_key(&self) -> Result<(), String> {
-        if let Some((chain, key)) = &self.options.key_pair {
-            self.material.lock().key = read_key_pair(chain, key)?;
-        }
-        Ok(())
-    }
-
-    async fn refresh_clients(&self, api: &Api) -> Result<(), String> {
-        let clients = match &self.options.client_authorities {
-            ClientAuthorities::None => return Ok(()),
-            ClientAuthorities::File(path) => read_authorities(path)?,
-            ClientAuthorities::Cluster => look_up_authorities(api).await.map_err(|problem| {
-                format!("cannot look up the cluster's client CA, so only tokens may be accepted: {problem}")
-            })?,
-        };
-        self.material.lock().clients = clients;
-        Ok(())
     }
 }
 
@@ -122,7 +130,13 @@ fn read_authorities(path: &Path) -> Result<Arc<dyn ClientCertVerifier>, String> 
     verifier(read_certificates(path)?).map_err(|problem| format!("{path:?}: {problem}"))
 }
 
-async fn look_up_authorities(api: &Api) -> Result<Arc<dyn ClientCertVerifier>, String> {
+async fn look_up_authorities(api: Arc<Api>) -> Result<Arc<dyn ClientCertVerifier>, String> {
+    let found = published_authorities(&api).await;
+    found
+        .map_err(|problem| format!("cannot look up the cluster's client CA, so only tokens may be accepted: {problem}"))
+}
+
+async fn published_authorities(api: &Api) -> Result<Arc<dyn ClientCertVerifier>, String> {
     let answer = api.send(&Request::new(Verb::Get, "configmaps", PUBLISHED.into())).await;
     let published = match answer.and_then(|answer| parse::<Value>(&answer)) {
         Err(failure) if failure.is(http::StatusCode::NOT_FOUND) => Value::Null,

@@ -8,45 +8,30 @@ use futures::{StreamExt, TryStreamExt};
 use http::StatusCode;
 use http_body_util::BodyExt;
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::time::{sleep, timeout};
 use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::io::StreamReader;
-use wasched_core::object::{Object, PODS, PodDetails};
+use wasched_core::object::{Object, PodDetails};
 use wasched_core::text::tidy;
 
 use super::{Board, Position, Progress};
-use crate::api::{Api, Failure, PAGE_SIZE, Request, Resource, UNFINISHED, Verb, escape};
-use crate::backoff::{Backoff, jittered, persist};
+use crate::api::{Api, Failure, Resource, Verb, escape};
+use crate::backoff::{Backoff, jittered};
 use crate::driver::{Inbox, Input};
+use crate::list::{Page, Pages, latest_version};
 
 /// The server is asked to end each watch after about this long. That is how a dead connection is told from a quiet one.
 const WATCH_TIME: Duration = Duration::from_secs(45);
-/// A watch begins with all that was missed, so one that has come to its end has caught up.
+/// The same, for a watch that may be behind: only between two watches is that judged.
 const CATCH_UP_TIME: Duration = Duration::from_secs(1);
 /// How much longer than its time a watch may be silent.
 const GRACE: Duration = Duration::from_secs(10);
-/// How often to look for a kind that is not served.
+/// How often to look for a kind that is not served, and to list one that cannot be watched.
 const LOOK_AGAIN: Duration = Duration::from_secs(10);
 
 /// Far above what etcd stores.
 const LONGEST_EVENT: usize = 64 << 20;
-
-#[derive(Deserialize)]
-struct Page<'a> {
-    metadata: PageMetadata,
-    #[serde(borrow)]
-    items: Option<Vec<&'a RawValue>>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct PageMetadata {
-    resource_version: String,
-    #[serde(default)]
-    r#continue: String,
-}
 
 #[derive(Deserialize)]
 struct Notice<'a> {
@@ -146,8 +131,34 @@ impl Reflector {
             None => self.list(resource).await?,
         };
         let is_synced = self.board.borrow().get(&self.kind) == Some(&Progress::Synced);
-        self.watch(resource, &version, if is_synced { jittered(WATCH_TIME) } else { CATCH_UP_TIME }).await?;
-        self.report(Progress::Synced);
+        let result = match is_synced {
+            true => self.watch(resource, &version, jittered(WATCH_TIME)).await,
+            false => self.catch_up(resource, &version).await,
+        };
+        match result {
+            // Some kinds, such as those of metrics.k8s.io, can only be listed. A role may allow no more, either.
+            Err(failure) if failure.is(StatusCode::METHOD_NOT_ALLOWED) || failure.is(StatusCode::FORBIDDEN) => {
+                tracing::debug!(kind = %self.kind, "listing in place of watching: {failure}");
+                *self.position.lock() = None;
+                sleep(LOOK_AGAIN).await;
+                Ok(())
+            }
+            result => result,
+        }
+    }
+
+    /// Watches briefly, and reports the kind as synced if nothing can be left of what was missed.
+    ///
+    /// That a watch has ended does not show it: the server ends one on time whatever it has yet to send, and early when
+    /// it shuts down. The watch must have reached the latest version, or have had nothing to say for its whole time.
+    async fn catch_up(&self, resource: &Resource, version: &str) -> Result<(), Failure> {
+        let latest = latest_version(&self.api, resource).await?;
+        let began = Instant::now();
+        self.watch(resource, version, CATCH_UP_TIME).await?;
+        let reached = self.position.lock().clone().unwrap_or_default();
+        if is_at_least(&reached, &latest) || reached == version && began.elapsed() >= CATCH_UP_TIME {
+            self.report(Progress::Synced);
+        }
         Ok(())
     }
 
@@ -159,33 +170,16 @@ impl Reflector {
         })
     }
 
-    fn request(&self, verb: Verb, resource: &Resource, query: &str) -> Request {
-        let selector =
-            if *self.kind == *PODS { format!("&fieldSelector={}", escape(UNFINISHED)) } else { String::new() };
-        Request::new(verb, &*self.kind, format!("{}?{query}{selector}", resource.collection()))
-    }
-
-    /// Names no version, so that the answer is never older than this scheduler's own writes.
     async fn list(&self, resource: &Resource) -> Result<String, Failure> {
-        let (mut keys, mut token) = (HashSet::default(), String::new());
-        let version = loop {
-            let query = format!("limit={PAGE_SIZE}&continue={}", escape(&token));
-            let request = self.request(Verb::List, resource, &query);
-            // A long list would never end if every hiccup sent it back to its first page.
-            let answer = persist(|| async {
-                self.api.throttle.take().await;
-                self.api.send(&request).await
-            })
-            .await?;
-            let Page { metadata, items } = serde_json::from_slice(&answer).map_err(|error| Failure::lost(&error))?;
-            for item in items.into_iter().flatten() {
-                keys.insert(self.apply(resource, item).await?.key());
+        let (mut pages, mut keys, mut version) = (Pages::of(&self.api, resource), HashSet::default(), String::new());
+        while let Some(Page { items, version: listed_at, is_first }) = pages.next().await? {
+            if is_first {
+                (keys, version) = (HashSet::default(), listed_at);
             }
-            token = metadata.r#continue;
-            if token.is_empty() {
-                break metadata.resource_version;
+            for item in items {
+                keys.insert(self.apply(resource, &item).await?.key());
             }
-        };
+        }
         tracing::debug!(kind = %self.kind, count = keys.len(), "listed");
         self.inbox.send(Input::Retain(Arc::clone(&self.kind), keys)).await;
         *self.position.lock() = Some(version.clone());
@@ -196,7 +190,7 @@ impl Reflector {
     async fn watch(&self, resource: &Resource, version: &str, time: Duration) -> Result<(), Failure> {
         let (version, seconds) = (escape(version), time.as_secs());
         let query = format!("watch=true&allowWatchBookmarks=true&resourceVersion={version}&timeoutSeconds={seconds}");
-        let body = self.api.open(&self.request(Verb::Watch, resource, &query).within(GRACE)).await?;
+        let body = self.api.open(&resource.all(Verb::Watch, &query).within(GRACE)).await?;
         let bytes = StreamReader::new(body.into_data_stream().map_err(std::io::Error::other));
         let (mut lines, patience) =
             (FramedRead::new(bytes, LinesCodec::new_with_max_length(LONGEST_EVENT)), time + GRACE);
@@ -234,15 +228,13 @@ impl Reflector {
     }
 
     fn decode(&self, resource: &Resource, object: &RawValue) -> Result<(Identity, Object), String> {
-        let mut members: serde_json::Map<_, _> =
-            serde_json::from_str(object.get()).map_err(|error| error.to_string())?;
-        // The items of a list lack these two, and must not differ from what a watch shows.
-        if !members.contains_key("kind") {
-            members.insert("kind".into(), resource.object_kind.as_str().into());
-            members.insert("apiVersion".into(), resource.api_version.as_str().into());
-        }
-        let value = Value::Object(members);
+        let value = resource.read(object).map_err(|error| error.to_string())?;
         let identity = Identity::deserialize(&value["metadata"]).map_err(|error| error.to_string())?;
         Ok((identity, Object::decode(&self.kind, value, self.details).map_err(|error| error.to_string())?))
     }
+}
+
+/// API servers count versions up, though they call them opaque. One that does not parse has reached nothing.
+fn is_at_least(version: &str, goal: &str) -> bool {
+    matches!((version.parse::<u128>(), goal.parse::<u128>()), (Ok(version), Ok(goal)) if version >= goal)
 }

@@ -24,6 +24,7 @@ use crate::status::Status;
 
 const EVENTS: &str = "events.events.k8s.io";
 const SCHEDULED: &str = "Scheduled";
+const UNSPECIFIED: &str = "Unspecified";
 
 /// The API's limits, in bytes. A name also needs room for its suffix.
 const LONGEST_NOTE: usize = 1024;
@@ -97,6 +98,8 @@ impl Occurrence {
 impl From<Event> for Occurrence {
     fn from(Event { profile, pod, warning, reason, action, note, related }: Event) -> Self {
         let (regarding, related) = (Subject::of(&pod), related.as_deref().map(Subject::of));
+        // The API refuses an event that lacks either.
+        let [reason, action] = [reason, action].map(|word| if word.is_empty() { UNSPECIFIED.into() } else { word });
         Self(Statement { profile, regarding, related, warning, reason, action, note }, Timestamp::now())
     }
 }
@@ -237,10 +240,23 @@ mod tests {
 
     use super::*;
 
-    #[test]
-    fn repeats_are_counted_and_written_seldom() {
+    fn pod() -> Arc<Pod> {
         let pod = json!({"metadata": {"namespace": "a", "name": "p", "uid": "1"}, "spec": {}});
         let Ok(Object::Pod(pod)) = Object::decode(PODS, pod, PodDetails::Drop) else { panic!("not a pod") };
+        pod
+    }
+
+    #[test]
+    fn a_plugins_event_gets_the_words_that_the_api_requires() {
+        let [reason, action, note] = ["Late", "", ""].map(String::from);
+        let event = Event { profile: "a".into(), pod: pod(), warning: false, reason, action, note, related: None };
+        let Occurrence(Statement { reason, action, note, .. }, _) = event.into();
+        assert_eq!([reason, action, note], ["Late", "Unspecified", ""]);
+    }
+
+    #[test]
+    fn repeats_are_counted_and_written_seldom() {
+        let pod = pod();
         let (mut tally, start) = (Tally::default(), Instant::now());
         let is_new = |tally: &mut Tally, message| tally.count(Occurrence::failed(&pod, message), start).is_some();
         let counts =

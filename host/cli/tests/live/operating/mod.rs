@@ -1,5 +1,6 @@
 //! What an operator meets: flags, probes, metrics, the manifests in `deploy/` and the demo.
 
+mod connecting;
 mod deploying;
 mod flags;
 mod metrics;

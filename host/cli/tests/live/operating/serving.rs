@@ -30,6 +30,12 @@ impl Authority {
         [params.signed_by(&key, &self.0).unwrap().pem(), key.serialize_pem()]
     }
 
+    /// A client that trusts no other authority.
+    fn believer(&self) -> Client {
+        let trusted = Certificate::from_pem(self.0.pem().as_bytes()).unwrap();
+        Client::builder().no_proxy().tls_certs_only([trusted]).build().unwrap()
+    }
+
     fn client(&self, user: &str, group: &str) -> Client {
         prober().identity(Identity::from_pem(self.issue(user, group).concat().as_bytes()).unwrap()).build().unwrap()
     }
@@ -112,8 +118,7 @@ fn without_an_api_server_it_is_alive_and_lets_in_only_administrators() {
     let flags = "--tls-cert-file=tls.crt --tls-private-key-file=tls.key --client-ca-file=ca.crt";
     let replica = cut_off(&silent, &authority, &format!("--secure-port={port} {flags}"));
     replica.logs("plugin in service");
-    let trusted = Certificate::from_pem(authority.0.pem().as_bytes()).unwrap();
-    let strict = Client::builder().no_proxy().tls_certs_only([trusted]).build().unwrap();
+    let strict = authority.believer();
     let url = |path: &str| format!("https://127.0.0.1:{port}{path}");
 
     // More than it has room for, and none says a word.
@@ -126,6 +131,28 @@ fn without_an_api_server_it_is_alive_and_lets_in_only_administrators() {
         idler.set_read_timeout(Some(crate::PATIENCE)).unwrap();
         assert_eq!(idler.read(&mut [0]).unwrap(), 0, "it is closed");
     }
+}
+
+#[test]
+fn certificates_are_rotated_and_half_a_rotation_changes_nothing() {
+    let (silent, port) = (TcpListener::bind("127.0.0.1:0").unwrap(), free_port());
+    let (old, new) = (Authority::new(), Authority::new());
+    let flags = "--tls-cert-file=tls.crt --tls-private-key-file=tls.key --client-ca-file=ca.crt";
+    let replica = cut_off(&silent, &old, &format!("--secure-port={port} {flags}"));
+    replica.logs("serving HTTPS");
+    let gets = |client: Client, path| status(client.get(format!("https://127.0.0.1:{port}{path}"))) == Some(200);
+    let vouches_for_server = || [&old, &new].map(|it| gets(it.believer(), "/livez"));
+    let vouches_for_clients = || [&old, &new].map(|it| gets(it.client("admin", "system:masters"), "/metrics"));
+
+    let [certificate, key] = new.issue("server", "servers");
+    save(&replica.file("tls.crt"), certificate);
+    replica.logs("are not a certificate and its key");
+    assert_eq!([vouches_for_server(), vouches_for_clients()], [[true, false]; 2]);
+
+    save(&replica.file("tls.key"), key);
+    until("the new certificate", || vouches_for_server() == [false, true]);
+    save(&replica.file("ca.crt"), new.0.pem());
+    until("the new client CA", || vouches_for_clients() == [false, true]);
 }
 
 #[test]
