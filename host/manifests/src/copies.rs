@@ -4,11 +4,10 @@ use foldhash::HashSet;
 
 use crate::admission::Policies;
 use crate::controllers::{Replica, Template, replica_set_for};
-use crate::input::new_namespace;
 use crate::kinds::KnownKind;
 use crate::limits::{MAX_GENERATED_BYTES, MAX_GENERATED_OBJECTS};
 use crate::listing::{self, Entry};
-use crate::object::{Draft, forget_identity};
+use crate::object::{Draft, forget_identity, new_namespace};
 use crate::{Document, Error, Object};
 
 const HOSTNAME_LABEL: &str = "/metadata/labels/kubernetes.io~1hostname";

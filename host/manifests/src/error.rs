@@ -51,11 +51,6 @@ impl Error {
     pub(crate) fn message(&self) -> &str {
         &self.message
     }
-
-    /// Where the problem is.
-    pub fn origin(&self) -> &Origin {
-        &self.origin
-    }
 }
 
 /// Text from a file, cut to a length that can be read, with nothing in it that a terminal would obey.

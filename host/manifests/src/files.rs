@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::documents::check_size;
 use crate::limits::MAX_BYTES;
 use crate::listing::{self, Entry};
-use crate::{Document, Error, KnownKind, Origin};
+use crate::{Document, Error, Origin};
 
 /// The objects in a file, a folder or `-`, as they are written there, with lists opened.
 ///
@@ -27,9 +27,7 @@ pub fn read_objects(path: impl AsRef<Path>) -> Result<Vec<Document>, Error> {
 /// As [`read_objects`], and if there is none or there are several.
 pub fn read_podspec(path: impl AsRef<Path>) -> Result<(Document, Vec<String>), Error> {
     // One that is misspelt is taken too, so that checking it says what was meant.
-    let makes_pods = |entry: &Entry| {
-        KnownKind::resembling(&entry.api_version, &entry.kind).is_some_and(|it| it.kind == "Pod" || it.is_workload())
-    };
+    let makes_pods = |entry: &Entry| entry.intended_kind().is_some_and(|it| it.kind == "Pod" || it.is_workload());
     let (found, others): (Vec<_>, Vec<_>) = entries(path.as_ref())?.into_iter().partition(makes_pods);
     match <[Entry; 1]>::try_from(found) {
         Ok([entry]) => Ok((entry.unpack()?, others.into_iter().map(|other| other.kind).collect())),

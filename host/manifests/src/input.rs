@@ -5,17 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::admission::mistaken_kind;
 use crate::controllers::Controllers;
 use crate::copies::{self, Allowance};
 use crate::error::Printable;
-use crate::fields::Fields;
 use crate::kinds::{KnownKind, Role, group_of};
 use crate::listing::{self, Entry};
-use crate::object::{DEFAULT_NAMESPACE, Draft, key_of, uid_of};
-use crate::schema::apply_defaults;
+use crate::object::new_namespace;
+use crate::owners::Owners;
 use crate::{Admission, Document, Error, Object, Origin, Warning, files};
 
 /// Manifests that have been read. Their order matters only in that pods keep it.
@@ -106,7 +105,7 @@ impl Input {
 
         let mut placed: Vec<Option<Object>> = vec![None; entries.len()];
         let mut positions = HashMap::default();
-        let is_policy = |entry: &Entry| known_kind(entry).is_some_and(|known| known.role == Role::Policy);
+        let is_policy = |entry: &Entry| entry.known_kind().is_some_and(|known| known.role == Role::Policy);
         let (policies, others): (Vec<_>, Vec<_>) = entries.into_iter().enumerate().partition(|(_, it)| is_policy(it));
         for (position, entry) in policies.into_iter().chain(others) {
             let mut draft = admission.check(entry)?;
@@ -148,9 +147,9 @@ impl Input {
         let is_kept = |known: &KnownKind| known.is_always_kept() || self.wanted.contains(known.name);
         let mut kept = Vec::with_capacity(self.entries.len());
         for entry in self.entries {
-            let keep = match known_kind(&entry) {
+            let keep = match entry.known_kind() {
                 Some(known) => is_kept(known),
-                None => match KnownKind::resembling(&entry.api_version, &entry.kind) {
+                None => match entry.intended_kind() {
                     Some(meant) if matches!(meant.role, Role::Essential | Role::Workload) => {
                         return Err(Error::new(entry.origin(), mistaken_kind(&entry, meant)));
                     }
@@ -173,10 +172,6 @@ impl Input {
     }
 }
 
-fn known_kind(entry: &Entry) -> Option<&'static KnownKind> {
-    KnownKind::of(&entry.api_version, &entry.kind)
-}
-
 fn implied_namespaces<'a>(objects: impl Iterator<Item = &'a Object> + Clone) -> Vec<Object> {
     let given = objects.clone().filter(|object| object.kind == "namespaces");
     let mut seen: HashSet<&str> = given.map(|namespace| namespace.key.as_str()).collect();
@@ -185,44 +180,4 @@ fn implied_namespaces<'a>(objects: impl Iterator<Item = &'a Object> + Clone) -> 
         Some(new_namespace(name, &object.origin))
     });
     implied.collect()
-}
-
-pub(crate) fn new_namespace(name: &str, origin: &Origin) -> Object {
-    let mut namespace = Draft::new("namespaces", json!({"name": name}), json!({}), origin);
-    apply_defaults("Namespace", &mut namespace.value);
-    namespace.to_object()
-}
-
-/// The uid that each object was written with, perhaps none, by kind and key.
-struct Owners(HashMap<(String, String), String>);
-
-impl Owners {
-    fn among(entries: &[Entry]) -> Self {
-        let identify = |entry: &Entry| {
-            let namespace = match (known_kind(entry), entry.namespace.as_str()) {
-                (Some(known), _) if !known.namespaced => "",
-                (_, "") => DEFAULT_NAMESPACE,
-                (_, namespace) => namespace,
-            };
-            ((entry.kind.clone(), key_of(namespace, &entry.name)), entry.uid.clone())
-        };
-        Self(entries.iter().map(identify).collect())
-    }
-
-    /// Nobody can write down a uid that has yet to be given, so where either side lacks one, the name decides.
-    fn resolve(&self, draft: &mut Draft) {
-        if !draft.metadata().has("ownerReferences") {
-            return;
-        }
-        let namespace = draft.namespace().to_owned();
-        for owner in draft.value["metadata"].list_mut("ownerReferences") {
-            let identities =
-                [&*namespace, ""].map(|it| (owner.text("kind").to_owned(), key_of(it, owner.text("name"))));
-            match identities.iter().find_map(|identity| self.0.get_key_value(identity)) {
-                Some(((kind, key), uid)) if uid.is_empty() => owner["uid"] = uid_of(kind, key).into(),
-                Some((_, uid)) => owner.set_default("uid", uid.as_str()),
-                None => owner.set_default("uid", uid_of(&identities[0].0, &identities[0].1)),
-            }
-        }
-    }
 }

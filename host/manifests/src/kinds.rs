@@ -5,7 +5,7 @@ use k8s_openapi::{ClusterResourceScope, NamespaceResourceScope, Resource};
 use serde::de::DeserializeOwned;
 
 use crate::schema::{Check, check_as};
-use crate::warnings::closest;
+use crate::spelling::closest;
 
 /// A built-in kind whose fields are checked and defaulted.
 #[derive(Debug)]
@@ -18,7 +18,7 @@ pub struct KnownKind {
     /// Its `kind`.
     pub kind: &'static str,
     /// Whether its objects are in namespaces.
-    pub namespaced: bool,
+    pub(crate) namespaced: bool,
     pub(crate) role: Role,
     pub(crate) check: Check,
 }
@@ -90,7 +90,7 @@ impl KnownKind {
     }
 
     /// The one with this plural and group.
-    pub fn named(name: &str) -> Option<&'static Self> {
+    pub(crate) fn named(name: &str) -> Option<&'static Self> {
         KNOWN.iter().find(|known| known.name == name)
     }
 
@@ -100,7 +100,7 @@ impl KnownKind {
     }
 
     /// Whether it is a controller that makes pods.
-    pub fn is_workload(&self) -> bool {
+    pub(crate) fn is_workload(&self) -> bool {
         self.role == Role::Workload
     }
 

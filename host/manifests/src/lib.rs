@@ -33,8 +33,10 @@ mod kinds;
 pub mod limits;
 mod listing;
 mod object;
+mod owners;
 mod resources;
 mod schema;
+mod spelling;
 mod warnings;
 
 pub use admission::{Admission, QuotaRoom};

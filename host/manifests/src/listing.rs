@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::documents::{self, Outline, Packed};
-use crate::{Document, Error, Origin};
+use crate::{Document, Error, KnownKind, Origin};
 
 /// An object that has not been unpacked yet.
 #[derive(Clone)]
@@ -20,6 +20,15 @@ pub(crate) struct Entry {
 impl Entry {
     pub(crate) fn origin(&self) -> &Origin {
         &self.packed.origin
+    }
+
+    pub(crate) fn known_kind(&self) -> Option<&'static KnownKind> {
+        KnownKind::of(&self.api_version, &self.kind)
+    }
+
+    /// The known kind that it has, or that it probably misspells.
+    pub(crate) fn intended_kind(&self) -> Option<&'static KnownKind> {
+        KnownKind::resembling(&self.api_version, &self.kind)
     }
 
     pub(crate) fn unpack(self) -> Result<Document, Error> {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::fields::Fields;
 use crate::kinds::KnownKind;
+use crate::schema::apply_defaults;
 use crate::{Error, Origin};
 
 pub(crate) const DEFAULT_NAMESPACE: &str = "default";
@@ -107,6 +108,12 @@ impl fmt::Display for Draft {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.name().is_empty() { f.write_str(self.kind()) } else { write!(f, "{} {}", self.kind(), self.key()) }
     }
+}
+
+pub(crate) fn new_namespace(name: &str, origin: &Origin) -> Object {
+    let mut namespace = Draft::new("namespaces", json!({"name": name}), json!({}), origin);
+    apply_defaults("Namespace", &mut namespace.value);
+    namespace.to_object()
 }
 
 pub(crate) fn key_of(namespace: &str, name: &str) -> String {

@@ -78,8 +78,8 @@ impl Admission {
     fn check_one(&mut self, document: Document) -> Result<Draft, Error> {
         let origin = document.origin.clone();
         match <[Entry; 1]>::try_from(listing::from_document(document)?) {
-            Ok([entry]) => match KnownKind::of(&entry.api_version, &entry.kind) {
-                None if let Some(meant) = KnownKind::resembling(&entry.api_version, &entry.kind) => {
+            Ok([entry]) => match entry.known_kind() {
+                None if let Some(meant) = entry.intended_kind() => {
                     Err(Error::new(&origin, mistaken_kind(&entry, meant)))
                 }
                 _ => self.check(entry),
@@ -107,7 +107,7 @@ impl Admission {
 
     /// Everything that depends on no other object: types, validation, defaults and identity.
     pub(crate) fn check(&mut self, entry: Entry) -> Result<Draft, Error> {
-        let ((resource, namespaced), check) = match KnownKind::of(&entry.api_version, &entry.kind) {
+        let ((resource, namespaced), check) = match entry.known_kind() {
             Some(known) => ((known.name.into(), Some(known.namespaced)), known.check),
             None => (self.custom_kind(&entry), check_custom as Check),
         };

@@ -43,7 +43,7 @@ pub(crate) struct Controllers {
 
 impl Controllers {
     pub(crate) fn for_input(entries: &[Entry]) -> Self {
-        let kinds = || entries.iter().filter_map(|entry| KnownKind::of(&entry.api_version, &entry.kind));
+        let kinds = || entries.iter().filter_map(Entry::known_kind);
         Self {
             counts_pods: kinds().any(|known| known.is_workload() || known.kind == "PodDisruptionBudget"),
             runs_daemons: kinds().any(|known| known.kind == "DaemonSet"),

@@ -14,6 +14,7 @@ use crate::{Error, Origin};
 
 /// One YAML document, or one top-level JSON value.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Document {
     /// Where it starts.
     pub origin: Origin,

@@ -8,7 +8,7 @@ use wasched_model::{LabelSelector, Labels, NODE_NAME_FIELD, Quantity};
 use super::Flaw;
 use crate::fields::Fields;
 use crate::resources::{self, is_huge_pages, quantity};
-use crate::warnings::closest;
+use crate::spelling::closest;
 
 type Verdict = Result<(), Flaw>;
 

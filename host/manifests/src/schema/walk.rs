@@ -10,7 +10,7 @@ use wasched_model::Quantity;
 
 use super::{Flaw, Review, defaults, rules, syntax};
 use crate::fields::drop_nulls;
-use crate::warnings::closest;
+use crate::spelling::closest;
 
 #[derive(Clone, Copy)]
 enum Path<'a> {
