@@ -1,23 +1,17 @@
 use std::fmt;
 
+use wasched_core::text::printable;
+
 /// What is wrong with a configuration. The message names the file, the object and the field, and is safe to print.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Error(String);
 
 impl Error {
+    /// Messages quote the file, which must not be able to steer a terminal.
     pub(crate) fn new(message: impl fmt::Display) -> Self {
-        Self(printable(&message.to_string()))
+        Self(printable(&message.to_string()).into_owned())
     }
-}
-
-/// Messages quote the file, which must not be able to steer a terminal.
-pub(crate) fn printable(text: &str) -> String {
-    let mut printable = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() && c != '\n' { printable.extend(c.escape_default()) } else { printable.push(c) }
-    }
-    printable
 }
 
 /// A fault at one field, on its way up to the code that knows the object and the file.

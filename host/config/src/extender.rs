@@ -128,7 +128,7 @@ impl<'de> Deserialize<'de> for Pem {
 
 impl TlsConfig {
     /// Whether authorities are named, to be trusted in place of the system's.
-    pub fn has_ca(&self) -> bool {
+    fn has_ca(&self) -> bool {
         !self.ca_file.is_empty() || !self.ca_data.0.is_empty()
     }
 }

@@ -107,7 +107,7 @@ impl Config {
     /// Profiles share one queue, so they must also agree on the plugin that sorts it and on its arguments.
     pub fn layouts(&self, exports: impl Fn(&str) -> Option<Points>) -> Result<Vec<Layout>, Error> {
         let declared: Vec<&str> = self.plugins.iter().map(|plugin| plugin.name.as_str()).collect();
-        let layouts = self.profiles.iter().map(|profile| profile.layout_among(&declared, &exports));
+        let layouts = self.profiles.iter().map(|profile| profile.layout(&declared, &exports));
         let layouts: Vec<Layout> = layouts.collect::<Result<_, _>>()?;
 
         let mut sorters = self.profiles.iter().zip(layouts.iter().map(|layout| &layout[Point::QueueSort][0].name));

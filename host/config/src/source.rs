@@ -2,8 +2,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use url::Url;
+use wasched_core::text::printable;
 
-use crate::error::{Error, printable};
+use crate::error::Error;
 
 /// Where a plugin's component is. `Display` and `Debug` leave out credentials.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use wasched_core::spec::Point;
+use wasched_core::spec::Points;
+use wasched_core::text::printable;
 
 use super::{DEFAULT_SCHEDULER_NAME, Listed, MULTI_POINT, PluginSet, Profile, is_default_plugin};
 use crate::decode::{drop_nulls, is_zero};
@@ -52,10 +53,13 @@ impl ProfileDocument {
             ..Profile::default()
         };
 
+        // Logs carry the name as it stands, and no pod can ask for one with such characters.
+        let is_printable = printable(&profile.scheduler_name) == profile.scheduler_name;
+        require(is_printable, "schedulerName", "must not hold control characters")?;
         for (key, set) in self.plugins {
             let at = format!("plugins.{key}");
             set.check().map_err(|invalid| invalid.under(&at))?;
-            match Point::ALL.into_iter().find(|point| point.key() == key) {
+            match Points::ALL.iter().find(|point| point.key() == key) {
                 Some(point) => profile.points[point] = set,
                 None if key == MULTI_POINT => profile.multi_point = set.after_defaults(),
                 None => {

@@ -7,18 +7,8 @@ use crate::error::{Checked, Error, Invalid, nearest, require};
 
 impl Profile {
     /// The plugins at each point, in order. `exports` gives the points of a plugin that exists.
-    ///
-    /// [`Config::layouts`](crate::Config::layouts) also checks the profiles against each other.
-    pub fn layout(&self, exports: impl Fn(&str) -> Option<Points>) -> Result<Layout, Error> {
-        self.layout_among(&[], &exports)
-    }
-
     /// `declared` are further names to suggest for one that is unknown.
-    pub(crate) fn layout_among(
-        &self,
-        declared: &[&str],
-        exports: &impl Fn(&str) -> Option<Points>,
-    ) -> Result<Layout, Error> {
+    pub(crate) fn layout(&self, declared: &[&str], exports: &impl Fn(&str) -> Option<Points>) -> Result<Layout, Error> {
         self.check_exports(declared, exports).map_err(|invalid| self.error(invalid))?;
         let layout = Layout::from_fn(|point| self.expand(point, exports));
         check_essentials(&layout).map_err(|invalid| self.error(invalid))?;

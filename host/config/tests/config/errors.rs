@@ -18,6 +18,7 @@ fn documents() {
     check(&plugin("a/b", "source: a"), "metadata.name: must be at most 63");
     check(&scheduler(&"#".repeat(4 << 20)), "at most 4 MiB");
     check(&scheduler(r#""\e[2J": 1"#), r"\u{1b}[2J: unknown field");
+    check(&scheduler(r#""a\u202e\nb": 1"#), r"a\u{202e}\nb: unknown field");
 }
 
 #[test]
@@ -36,6 +37,7 @@ fn scheduler_fields() {
         ("leaderElection: {leaseDuration: 10s}", "leaseDuration: must be greater than renewDeadline"),
         ("leaderElection: {retryPeriod: 9s}", "renewDeadline: must be greater than 1.2 times"),
         ("leaderElection: {resourceLock: endpoints}", r#"resourceLock: must be "leases""#),
+        (r#"profiles: [{schedulerName: "\e[2J"}]"#, "profiles[0].schedulerName: must not hold control characters"),
         ("profiles: [{schedulerName: a}, {}]", "profiles[1].schedulerName: is required"),
         ("profiles: [{schedulerName: a}, {schedulerName: a}]", "the name of an earlier profile"),
         ("profiles: [{percentageOfNodesToScore: -1}]", "profiles[0].percentageOfNodesToScore"),

@@ -5,7 +5,7 @@ use crate::{exports, parse, with_plugins};
 
 /// The plugins at a point, by their capitals, with weights at score.
 fn at(config: &Config, point: Point) -> String {
-    let layout = config.profiles[0].layout(exports).unwrap();
+    let layout = config.layouts(exports).unwrap().remove(0);
     let names = layout[point].iter().map(|enabled| {
         let capitals = enabled.name.replace(char::is_lowercase, "");
         if point == Score { format!("{capitals}{}", enabled.weight) } else { capitals }

@@ -81,9 +81,10 @@ fn plugin_documents() {
 
     let most = config.plugin("Most").unwrap();
     assert_eq!((most.mode, most.on_fault, &most.sha256), (Mode::Shadow, Some(OnFault::Fail), &Some("ab".repeat(32))));
-    let mean_call = Duration::from_millis(5);
-    assert_eq!(most.limits, Limits { mean_call, memory: 64 << 20, store: 1000, ..Limits::default() });
-    assert_eq!(most.grants, Some(Grants { read: ["podgroups.x-k8s.io".into()].into(), ..Grants::default() }));
+    let (mut limits, mut grants) = (Limits::default(), Grants::default());
+    (limits.mean_call, limits.memory, limits.store) = (Duration::from_millis(5), 64 << 20, 1000);
+    grants.read.insert("podgroups.x-k8s.io".into());
+    assert_eq!((most.limits, &most.grants), (limits, &Some(grants)));
     assert_eq!(most.source.to_string(), "https://a.example/b.wasm");
     assert!(!format!("{config:?}").contains("hunter2"));
 }

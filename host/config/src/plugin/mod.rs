@@ -1,20 +1,14 @@
-//! `Plugin` documents.
+//! What an operator declares of a plugin, and the rules that it must meet.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-use std::time::Duration;
+mod document;
 
-use serde::{Deserialize, Serialize};
 use wasched_core::spec::{Grants, Limits, Mode, OnFault, Point, Points};
 
+pub(crate) use self::document::{API_VERSION, KIND, PluginDocument};
 use crate::error::{Checked, Invalid, require};
 use crate::names::{is_dns_label, is_dns_subdomain, is_plain_name};
 use crate::profile::is_default_plugin;
 use crate::source::Source;
-use crate::units::{duration, size};
-
-pub(crate) const API_VERSION: &str = "wasched/v1";
-pub(crate) const KIND: &str = "Plugin";
 
 /// A plugin that the operator declares.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -123,84 +117,5 @@ fn refusal(kind: &str, to_write: bool) -> Option<&'static str> {
         Some(r#"the writes of pods are "pods", to evict, and "pods/binding""#)
     } else {
         None
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(crate) struct PluginDocument {
-    api_version: String,
-    kind: String,
-    metadata: Metadata,
-    spec: Spec,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a mapping with a name")]
-struct Metadata {
-    name: String,
-    // Tools that handle manifests add these.
-    #[serde(rename = "labels", default, skip_serializing)]
-    _labels: BTreeMap<String, String>,
-    #[serde(rename = "annotations", default, skip_serializing)]
-    _annotations: BTreeMap<String, String>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "a mapping with a source")]
-struct Spec {
-    source: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    sha256: Option<String>,
-    #[serde(default)]
-    mode: Mode,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    on_fault: Option<OnFault>,
-    #[serde(default, with = "LimitsFields")]
-    limits: Limits,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    grants: Option<Grants>,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Limits", rename_all = "camelCase", default = "Limits::default", deny_unknown_fields)]
-#[serde(expecting = "a mapping such as {call: 50ms, memory: 64Mi}")]
-struct LimitsFields {
-    #[serde(with = "duration")]
-    call: Duration,
-    #[serde(with = "duration")]
-    init: Duration,
-    #[serde(with = "duration")]
-    mean_call: Duration,
-    #[serde(with = "size")]
-    memory: usize,
-    #[serde(with = "size")]
-    transfer: usize,
-    #[serde(with = "size")]
-    cycle_state: usize,
-    #[serde(with = "size")]
-    store: usize,
-}
-
-impl PluginDocument {
-    pub(crate) fn resolve(self, base_dir: &Path) -> Checked<PluginSpec> {
-        let Spec { source, sha256, mode, on_fault, limits, grants } = self.spec;
-        let source = Source::parse(&source, base_dir).map_err(|error| Invalid::new("spec.source", error))?;
-        let sha256 = sha256.map(|digest| digest.strip_prefix("sha256:").unwrap_or(&digest).to_ascii_lowercase());
-        let plugin = PluginSpec { name: self.metadata.name, source, sha256, mode, on_fault, grants, limits };
-        plugin.check()?;
-        Ok(plugin)
-    }
-}
-
-impl From<&PluginSpec> for PluginDocument {
-    fn from(plugin: &PluginSpec) -> Self {
-        let PluginSpec { name, source, sha256, mode, on_fault, grants, limits } = plugin.clone();
-        Self {
-            api_version: API_VERSION.into(),
-            kind: KIND.into(),
-            metadata: Metadata { name, _labels: BTreeMap::new(), _annotations: BTreeMap::new() },
-            spec: Spec { source: source.spelling(), sha256, mode, on_fault, limits, grants },
-        }
     }
 }
