@@ -38,6 +38,11 @@ pub(crate) fn with_exports(mut module: Vec<u8>, interfaces: &BTreeSet<String>) -
     from_described(&module)
 }
 
+/// The interface of the contract that an export's name belongs to, if any.
+pub(crate) fn interface_of(export: &str) -> Option<&str> {
+    export.strip_prefix("wasched:scheduler/")?.split('@').next()
+}
+
 /// Refuses a plugin that the host would never call.
 pub(crate) fn require_a_point(interfaces: &BTreeSet<String>, advice: &str) -> Result<(), Error> {
     if interfaces.iter().all(|interface| interface == "lifecycle") {

@@ -12,17 +12,13 @@ use wasmparser::{BinaryReader, ComponentExportSectionReader, Validator};
 
 use crate::{Error, component};
 
-const CONTRACT: &str = "wasched:scheduler/";
 const EXPORT_SECTION: u8 = wasm_encoder::ComponentSectionId::Export as u8;
 
 /// The component in `file`, with `lifecycle` and the interfaces that `report` names, between spaces, as its only ones.
 pub(crate) fn to_points(file: &Path, report: &str) -> Result<Vec<u8>, Error> {
     let interfaces: BTreeSet<String> = report.split_whitespace().chain(["lifecycle"]).map(String::from).collect();
     component::require_a_point(&interfaces, "give its class a method such as `score`")?;
-    let serves = |export: &str| {
-        let interface = export.strip_prefix(CONTRACT).and_then(|versioned| versioned.split('@').next());
-        interface.is_some_and(|interface| interfaces.contains(interface))
-    };
+    let serves = |export: &str| component::interface_of(export).is_some_and(|name| interfaces.contains(name));
     keep_exports(&fs::read(file).map_err(Error::at(file))?, serves).map_err(component::failed)
 }
 

@@ -64,8 +64,7 @@ fn exported_interfaces(module: &[u8]) -> wasmparser::Result<BTreeSet<String>> {
     for payload in Parser::new(0).parse_all(module) {
         let Payload::ExportSection(exports) = payload? else { continue };
         for export in exports {
-            let versioned = export?.name.strip_prefix("wasched:scheduler/");
-            interfaces.extend(versioned.and_then(|name| name.split('@').next()).map(String::from));
+            interfaces.extend(component::interface_of(export?.name).map(String::from));
         }
     }
     Ok(interfaces)

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value;
+use wasched_core::Verdict;
 use wasched_core::spec::Grants;
 use wasched_manifests::parse_documents;
 
@@ -65,16 +66,7 @@ pub(super) struct Expectation {
     pub feasible: Option<BTreeSet<String>>,
     #[serde(default)]
     pub rejected: BTreeMap<String, String>,
-    pub result: Option<ExpectedResult>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) enum ExpectedResult {
-    Scheduled,
-    Unschedulable,
-    Gated,
-    Error,
+    pub result: Option<Verdict>,
 }
 
 impl Case {

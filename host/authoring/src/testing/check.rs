@@ -5,26 +5,15 @@ use std::collections::BTreeSet;
 use wasched_core::{Explanation, NodeReport, Verdict};
 use wasched_offline::Placement;
 
-use super::case::{Expectation, ExpectedResult};
-
-impl ExpectedResult {
-    fn verdict(self) -> Verdict {
-        match self {
-            Self::Scheduled => Verdict::Scheduled,
-            Self::Unschedulable => Verdict::Unschedulable,
-            Self::Gated => Verdict::Gated,
-            Self::Error => Verdict::Error,
-        }
-    }
-}
+use super::case::Expectation;
 
 impl Expectation {
     /// Each way in which the explanation differs. `weight` is that of the plugin named `scorer`.
     pub(super) fn differences(&self, found: &Explanation, scorer: &str, weight: i64) -> Vec<String> {
-        let (verdict, wanted) = (found.decision.verdict, self.result.map(ExpectedResult::verdict));
+        let verdict = found.decision.verdict;
         let ending = ending(verdict, found.decision.node.as_deref(), &found.decision.message);
         let mut differences = Vec::new();
-        match wanted {
+        match self.result {
             Some(wanted) if wanted != verdict => {
                 differences.push(format!("expected the result {}, but {ending}", wanted.name()));
             }
