@@ -1,6 +1,7 @@
 //! The `wasched` command: arguments and presentation only.
 
 mod commands;
+mod load;
 mod logging;
 mod options;
 mod output;

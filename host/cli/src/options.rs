@@ -1,27 +1,16 @@
-//! The options that several commands share, and what they load.
+//! The options that several commands share.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
-use wasched_builtins::BUILT_INS;
 use wasched_config::Config;
 use wasched_core::text::printable;
-use wasched_core::{Clock, Options};
-use wasched_manifests::{Input, KnownKind, Manifests, Warning, read_objects, to_list};
-use wasched_offline::{Simulation, VirtualClock};
-use wasched_runtime::{Loader, Trial, default_cache_dir};
+use wasched_runtime::Trial;
 
 /// The exit status under `--fail-on-unschedulable`.
 const UNSCHEDULABLE: u8 = 3;
-
-pub(crate) fn loader() -> Result<Loader> {
-    Ok(Loader::new(BUILT_INS, default_cache_dir())?)
-}
 
 /// Which plugins schedule.
 #[derive(Args, Clone)]
@@ -44,20 +33,12 @@ pub(crate) fn parse_trial(text: &str) -> Result<Trial, String> {
     Ok(Trial { name: name.into(), path: path.into() })
 }
 
-/// What [`PluginOptions`] name.
-pub(crate) struct Plugins {
-    pub config: Config,
-    pub trials: Vec<Trial>,
-}
-
 impl PluginOptions {
-    pub(crate) fn read(&self) -> Result<Plugins> {
-        Ok(Plugins { config: self.config()?, trials: self.trials.clone() })
-    }
-
     pub(crate) fn config(&self) -> Result<Config> {
         let config = self.config.as_deref().map_or_else(|| Ok(Config::default()), Config::load)?;
-        let is_about_a_trial = |warning: &String| self.trials.iter().any(|trial| warning.contains(&trial.name));
+        // The configuration cannot know that a trial is enabled. Its warnings quote the names that they are about.
+        let is_about_a_trial =
+            |warning: &String| self.trials.iter().any(|trial| warning.contains(&format!("{:?}", trial.name)));
         for warning in config.warnings().iter().filter(|warning| !is_about_a_trial(warning)) {
             tracing::warn!("{}", printable(warning));
         }
@@ -70,7 +51,7 @@ impl PluginOptions {
 }
 
 /// A simulation: its plugins, its cluster and its luck.
-#[derive(Args, Clone)]
+#[derive(Args)]
 pub(crate) struct SimulationOptions {
     /// Manifests or a dump of a cluster: files, folders, or - for standard input
     #[arg(short = 'f', long = "filename", value_name = "PATH", num_args = 1.., required_unless_present = "kubeconfig")]
@@ -110,93 +91,7 @@ fn parse_growth(text: &str) -> Result<(PathBuf, usize), String> {
 }
 
 impl SimulationOptions {
-    pub(crate) fn bench(&self) -> Result<Bench<'_>> {
-        Ok(Bench { options: self, loader: loader()?, date: self.now.unwrap_or_else(jiff::Timestamp::now) })
-    }
-
-    pub(crate) fn start(&self, options: Options) -> Result<Simulation> {
-        let (plugins, bench) = (self.plugins.read()?, self.bench()?);
-        Ok(bench.start(&plugins, bench.read(&[&plugins])?, options)?.0)
-    }
-
     pub(crate) fn status(&self, has_stuck_pods: bool) -> ExitCode {
         if self.fail_on_unschedulable && has_stuck_pods { UNSCHEDULABLE.into() } else { ExitCode::SUCCESS }
     }
-}
-
-/// Starts simulations that share a date, a seed and compiled code.
-pub(crate) struct Bench<'a> {
-    options: &'a SimulationOptions,
-    loader: Loader,
-    pub date: jiff::Timestamp,
-}
-
-impl Bench<'_> {
-    /// Keeps what any of these sets of plugins reads. No plugin has started yet, so bad input is refused at no cost.
-    pub(crate) fn read(&self, readers: &[&Plugins]) -> Result<Manifests> {
-        let kinds: BTreeSet<_> = readers.iter().flat_map(|it| self.loader.kinds(&it.config, &it.trials)).collect();
-        let mut input = Input::new(&kinds);
-        // A cluster is read as its snapshot would be, so the two cannot differ.
-        if let Some((kubeconfig, first)) = self.options.kubeconfig.as_deref().zip(readers.first()) {
-            input.read_bytes("the cluster", take_snapshot(&first.config, Some(kubeconfig), &kinds)?.as_bytes())?;
-        }
-        self.options.files.iter().try_for_each(|path| input.read_path(path))?;
-        for (path, count) in &self.options.add_nodes {
-            let nodes = read_objects(path)?;
-            ensure!(!nodes.is_empty(), "--add-nodes: {path:?} holds no node");
-            nodes.iter().try_for_each(|node| input.add_nodes(node, *count))?;
-        }
-        let manifests = input.finish()?;
-        warn_of(&manifests.warnings);
-        if !manifests.passed_over.is_empty() {
-            let counts: Vec<_> = manifests.passed_over.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
-            tracing::info!("passed over what scheduling does not read: {}", printable(&counts.join(", ")));
-        }
-        Ok(manifests)
-    }
-
-    /// Returns the keys of the pods that `--drain` displaced, too.
-    pub(crate) fn start(
-        &self,
-        plugins: &Plugins,
-        manifests: Manifests,
-        mut options: Options,
-    ) -> Result<(Simulation, Vec<Arc<str>>)> {
-        let clock =
-            VirtualClock::starting_at(Duration::from_millis(self.date.as_millisecond().try_into().unwrap_or(0)));
-        let shared: Arc<dyn Clock> = clock.clone();
-        options.seed = self.options.seed;
-        let setup = self.loader.load(&plugins.config, &plugins.trials, None, &shared, options.seed)?;
-        let mut simulation = Simulation::new(setup, clock, options);
-        simulation.load(manifests)?;
-        let displaced = simulation.drain(&self.options.drain).context("--drain")?;
-        Ok((simulation, displaced))
-    }
-}
-
-/// A `List` of a cluster's objects: those of the kinds that plugins read, and what admission and workloads need.
-pub(crate) fn take_snapshot(config: &Config, kubeconfig: Option<&str>, kinds: &BTreeSet<String>) -> Result<String> {
-    let mut connection = config.client_connection.clone();
-    connection.kubeconfig = kubeconfig.map_or(connection.kubeconfig, Into::into);
-    let useful: Vec<_> = KnownKind::all().iter().filter(|it| it.is_always_kept()).map(|it| it.name).collect();
-    let objects = wasched_live::snapshot(&connection, kinds, &useful)?;
-    Ok(to_list(objects.iter().map(|object| (object.kind(), object.document().json()))))
-}
-
-pub(crate) fn warn_of(warnings: &[Warning]) {
-    warnings.iter().for_each(|warning| tracing::warn!("{}", printable(&warning.to_string())));
-}
-
-/// The pending pods that a profile serves. The others are reported, and left alone as a scheduler would leave them.
-pub(crate) fn own_pending_pods(simulation: &Simulation) -> Vec<Arc<str>> {
-    let setup = simulation.scheduler().setup();
-    let (own, foreign): (Vec<_>, Vec<_>) =
-        simulation.pending().partition(|pod| setup.profile(pod.scheduler_name()).is_some());
-    if let Some(pod) = foreign.first() {
-        let (count, key, scheduler) = (foreign.len(), pod.key(), pod.scheduler_name());
-        tracing::warn!(
-            "left out {count} pending pod(s) that no profile serves; {key:?} asks for the scheduler {scheduler:?}"
-        );
-    }
-    own.into_iter().map(|pod| Arc::clone(pod.key())).collect()
 }

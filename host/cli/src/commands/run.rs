@@ -1,5 +1,3 @@
-//! `wasched run`
-
 mod flags;
 
 use std::fs::{File, Permissions};
@@ -16,7 +14,8 @@ use wasched_core::{Clock, Setup};
 use wasched_live::LoadError;
 
 use self::flags::{Ignored, Overrides, Serving};
-use crate::options::{PluginOptions, loader};
+use crate::load::loader;
+use crate::options::PluginOptions;
 
 #[derive(clap::Args)]
 pub(crate) struct Run {
@@ -42,7 +41,7 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub(crate) fn run(self) -> Result<ExitCode> {
+    pub(super) fn run(self) -> Result<ExitCode> {
         self.ignored.warn();
         if let Some(path) = &self.write_config_to {
             write_private(path, &self.config()?.to_yaml()?).with_context(|| format!("cannot write {path:?}"))?;

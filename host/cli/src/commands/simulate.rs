@@ -5,14 +5,18 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use serde::Serialize;
-use wasched_core::{Cluster, Options, Verdict};
+use wasched_core::{Cluster, Options};
 use wasched_offline::Placement;
 
-use crate::options::{SimulationOptions, own_pending_pods};
+use crate::load::{own_pending_pods, start_simulation};
+use crate::options::SimulationOptions;
+use crate::output::costs::{PluginCost, notable_plugins, plugin_costs};
+use crate::output::fullness::fullness_table;
 use crate::output::page::Page;
+use crate::output::pod::{PodVerdict, keys};
+use crate::output::progress::run_showing_progress;
 use crate::output::ranking::placed_because;
-use crate::output::summary::{Summary, run_showing_progress};
-use crate::output::usage::{PluginCost, fullness_table, notable_plugins, plugin_costs};
+use crate::output::summary::Summary;
 use crate::output::{MOST_ROWS, Presentation, Report, Table, count};
 
 #[derive(clap::Args)]
@@ -33,10 +37,8 @@ struct Simulated {
 
 #[derive(Serialize)]
 struct PodResult {
-    pod: Arc<str>,
-    result: Verdict,
-    node: Option<Arc<str>>,
-    message: String,
+    #[serde(flatten)]
+    verdict: PodVerdict,
     victims: Vec<Arc<str>>,
     #[serde(skip)]
     why: String,
@@ -54,7 +56,7 @@ impl Simulate {
     pub(super) fn run(self) -> Result<ExitCode> {
         let mut options = Options::default();
         options.top_nodes = self.presentation.top_nodes();
-        let mut simulation = self.simulation.start(options)?;
+        let mut simulation = start_simulation(&self.simulation, options)?;
         let pending = own_pending_pods(&simulation).len();
         let (placements, took) = run_showing_progress(&mut simulation, pending);
         let totals = Summary::new(simulation.cluster(), &placements);
@@ -88,14 +90,16 @@ fn page(cluster: &Cluster, placements: &[Placement], totals: &Summary) -> Page {
 
 impl Simulated {
     fn placed_table(&self) -> Table {
-        let row = |pod: &PodResult| Some([pod.pod.to_string(), pod.node.as_ref()?.to_string(), pod.why.clone()]);
+        let row = |PodResult { verdict, why, .. }: &PodResult| {
+            Some([verdict.pod.to_string(), verdict.node.as_ref()?.to_string(), why.clone()])
+        };
         Table::titled("Scheduled", ["POD", "NODE", "WHY THERE"]).with_first(self.pods.iter().filter_map(row))
     }
 
     /// Pods that are stuck in the same words share a row, the commonest first.
     fn stuck_table(&self) -> Table {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for pod in self.pods.iter().filter(|pod| pod.node.is_none()) {
+        for pod in self.pods.iter().map(|pod| &pod.verdict).filter(|pod| pod.node.is_none()) {
             groups.entry((pod.result.name(), &pod.message)).or_default().push(&pod.pod);
         }
         let mut groups: Vec<_> = groups.into_iter().collect();
@@ -114,8 +118,8 @@ impl PodResult {
     fn new(placement: Placement) -> Self {
         let why = placed_because(&placement);
         let Placement { pod, verdict, node, message, victims, .. } = placement;
-        let victims = victims.iter().map(|victim| Arc::clone(victim.key())).collect();
-        Self { pod: Arc::clone(pod.key()), result: verdict, node, message, victims, why }
+        let verdict = PodVerdict { pod: Arc::clone(pod.key()), result: verdict, node, message };
+        Self { verdict, victims: keys(&victims), why }
     }
 }
 

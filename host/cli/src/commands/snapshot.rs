@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::options::{PluginOptions, loader, take_snapshot};
+use crate::load::{loader, take_snapshot};
+use crate::options::PluginOptions;
 
 #[derive(clap::Args)]
 pub(crate) struct Snapshot {

@@ -1,10 +1,13 @@
-//! Results, on stdout.
+//! What commands show: results on stdout, and progress on stderr.
 
+pub(crate) mod costs;
+pub(crate) mod fullness;
 pub(crate) mod page;
+pub(crate) mod pod;
+pub(crate) mod progress;
 pub(crate) mod ranking;
 pub(crate) mod summary;
 mod table;
-pub(crate) mod usage;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;

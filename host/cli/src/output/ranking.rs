@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use wasched_offline::Placement;
 
+use super::pod::keys;
+
 /// Weighted scores by plugin.
 pub(crate) type Scores = [(Arc<str>, i64)];
 
 /// Why a pod that was bound went where it did.
 pub(crate) fn placed_because(Placement { victims, top_nodes, .. }: &Placement) -> String {
     if !victims.is_empty() {
-        return format!("evicted {}", victims.iter().map(|victim| &**victim.key()).collect::<Vec<_>>().join(", "));
+        return format!("evicted {}", keys(victims).join(", "));
     }
     let runner_up = top_nodes.get(1).map(|node| (&*node.name, &*node.scores));
     decider(top_nodes.first().map_or(&[], |node| &node.scores), runner_up)

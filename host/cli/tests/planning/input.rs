@@ -54,3 +54,12 @@ fn explain_lays_out_a_table_for_each_pod() {
         assert!(report.contains(words), "{report}");
     }
 }
+
+#[test]
+fn a_trial_silences_only_the_warnings_about_itself() {
+    let desk = Desk::new([]);
+    desk.config("config.yaml", "profiles: [{pluginConfig: [{name: a, args: {}}, {name: Other, args: {}}]}]");
+    let ran = desk.run("plugin list --config config.yaml --plugin a=missing.wasm");
+    ran.assert_says(1, "configures \"Other\"");
+    assert!(!ran.stderr.contains("configures \"a\""), "{ran:#?}");
+}

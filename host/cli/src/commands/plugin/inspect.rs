@@ -12,7 +12,7 @@ use wasched_core::text::printable;
 use wasched_runtime::Component;
 
 use super::declaration::{Declaration, Needs, name_after};
-use crate::options::loader;
+use crate::load::loader;
 use crate::output::{Format, Report, Table};
 
 #[derive(clap::Args)]

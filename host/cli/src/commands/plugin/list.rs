@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde::Serialize;
-use wasched_core::spec::{Mode, OnFault, Point};
+use wasched_core::spec::{Mode, OnFault, Point, Points};
 use wasched_core::{Clock, Profile, Stage};
 use wasched_offline::VirtualClock;
 
-use crate::options::{PluginOptions, loader};
+use crate::load::loader;
+use crate::options::PluginOptions;
 use crate::output::{Format, Report, Table};
 
 #[derive(clap::Args)]
@@ -69,7 +70,7 @@ fn describe(profile: &Profile) -> ProfileListing {
         sha256: plugin.identity().digest.clone(),
     };
     let entries = |point| (point, profile.stages(point).map(|stage| entry(point, stage)).collect());
-    ProfileListing { scheduler_name: Arc::clone(profile.name()), points: Point::ALL.map(entries).into() }
+    ProfileListing { scheduler_name: Arc::clone(profile.name()), points: Points::ALL.iter().map(entries).collect() }
 }
 
 impl Report for Listing {

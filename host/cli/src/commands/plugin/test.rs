@@ -10,7 +10,7 @@ use wasched_authoring::testing::{Case, Outcome, Runner, read_cases};
 use wasched_core::text::printable;
 use wasched_runtime::Trial;
 
-use crate::options::loader;
+use crate::load::loader;
 use crate::output::{Format, Report, Table, count};
 
 #[derive(clap::Args)]

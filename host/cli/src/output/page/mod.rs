@@ -7,10 +7,10 @@ use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
 
 use serde::Serialize;
-use wasched_core::{Cluster, NodeUsage, ScoredNode, Verdict};
+use wasched_core::{Cluster, NodeUsage, Verdict};
 use wasched_offline::Placement;
 
-use super::ranking::placed_because;
+use super::ranking::{Scores, placed_because};
 
 /// How many of a pod's best nodes are drawn.
 pub(crate) const TOP_NODES: usize = 5;
@@ -74,14 +74,15 @@ pub(crate) struct Outcome<'a> {
     pub label: &'static str,
     /// A sentence.
     pub note: String,
-    pub top_nodes: &'a [ScoredNode],
+    /// The best first, each with its name.
+    pub top_nodes: Vec<(&'a Arc<str>, &'a Scores)>,
 }
 
 impl<'a> Outcome<'a> {
     /// Of a pod that the scheduler never tried.
     pub(crate) fn unserved(pod: &'a Arc<str>, message: &'a str) -> Self {
         let verdict = Verdict::Unschedulable;
-        Self { pod, verdict, node: None, message, label: verdict.name(), note: message.into(), top_nodes: &[] }
+        Self { pod, verdict, node: None, message, label: verdict.name(), note: message.into(), top_nodes: Vec::new() }
     }
 }
 
@@ -89,6 +90,7 @@ impl<'a> From<&'a Placement> for Outcome<'a> {
     fn from(placement: &'a Placement) -> Self {
         let Placement { pod, verdict, node, message, top_nodes, .. } = placement;
         let note = if node.is_some() { placed_because(placement) } else { message.clone() };
+        let top_nodes = top_nodes.iter().map(|node| (&node.name, &*node.scores)).collect();
         Self { pod: pod.key(), verdict: *verdict, node: node.as_ref(), message, label: verdict.name(), note, top_nodes }
     }
 }
@@ -126,11 +128,11 @@ impl Page {
                 self.scorers.len() - 1
             })
         };
-        let bar = |node: &ScoredNode| {
-            let scores = node.scores.iter().filter(|&&(_, score)| score != 0);
-            (Arc::clone(&node.name), scores.map(|(scorer, score)| (place(scorer), *score)).collect())
+        let bar = |(name, scores): (&Arc<str>, &Scores)| {
+            let scores = scores.iter().filter(|&&(_, score)| score != 0);
+            (Arc::clone(name), scores.map(|(scorer, score)| (place(scorer), *score)).collect())
         };
-        let top = top_nodes.iter().take(TOP_NODES).map(bar).collect();
+        let top = top_nodes.into_iter().take(TOP_NODES).map(bar).collect();
         self.pods.push(PodView { name: Arc::clone(pod), label, node: node.cloned(), note, top });
     }
 
