@@ -13,6 +13,7 @@ mod effect;
 pub mod extender;
 mod handle;
 pub mod object;
+mod pace;
 pub mod plugin;
 mod queue;
 mod scheduler;

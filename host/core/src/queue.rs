@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use crate::PodId;
 use crate::cycle::Rejector;
+use crate::pace::Pace;
 
 /// How long a stuck pod waits for a helpful change before it is retried anyway.
 const FLUSH_AFTER: Duration = Duration::from_secs(300);
@@ -46,6 +47,7 @@ pub(crate) struct Queued {
     /// Since the last rejection.
     errors: u32,
     backoff_until: Duration,
+    pace: Pace,
     turn: u64,
     place: Place,
 }
@@ -108,6 +110,7 @@ impl Queue {
             rejections: 0,
             errors: 0,
             backoff_until: Duration::ZERO,
+            pace: Pace::default(),
             turn: self.turns,
             place: Place::InFlight,
         };
@@ -162,6 +165,16 @@ impl Queue {
     pub(crate) fn gate(&mut self, id: PodId, by: Rejector, ask_again_in: Option<Duration>, now: Duration) {
         let until = now + ask_again_in.unwrap_or(FLUSH_AFTER).min(FLUSH_AFTER);
         self.put(id, Place::Stuck(Stuck { rejectors: vec![by], gated: true, polls: ask_again_in.is_some(), until }));
+        self.pods.entry(id).and_modify(|queued| queued.pace.count_wait(now));
+    }
+
+    /// Keeps a pod gated a little longer, in no plugin's name, if its gates have been asked too often. Returns whether
+    /// it did.
+    pub(crate) fn rest(&mut self, id: PodId, now: Duration) -> bool {
+        let Some(until) = self.pods.get(&id).and_then(|queued| queued.pace.rest_until(now)) else { return false };
+        let rejectors = vec![Rejector { plugin: "".into(), pending: false }];
+        self.put(id, Place::Stuck(Stuck { rejectors, gated: true, polls: true, until }));
+        true
     }
 
     /// The next pod to try. With nothing better to do, that is one whose backoff is not yet over, as upstream; but not

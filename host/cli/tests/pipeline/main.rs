@@ -3,6 +3,7 @@
 mod binding;
 mod facts;
 mod filtering;
+mod pacing;
 mod queueing;
 mod scoring;
 mod swapping;

@@ -155,6 +155,11 @@ impl Handle {
         std::mem::take(&mut self.requests)
     }
 
+    /// How many writes and nominations have been asked for, and not yet taken.
+    pub(crate) fn requested_changes(&self) -> usize {
+        self.requests.iter().filter(|(_, it)| matches!(it, Request::Write(..) | Request::Nominate(..))).count()
+    }
+
     pub(crate) fn measure(&mut self, measurement: impl FnOnce() -> Measurement) {
         if let Some(measurements) = &mut self.measurements {
             measurements.push(measurement());

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Scheduler;
-use super::binding::SHORTEST_WAIT;
 use crate::cycle::{Failure, Rejector};
 use crate::effect::{Decision, Effect, Measurement, Verdict};
+use crate::pace::SHORTEST_WAIT;
 use crate::plugin::{Answer, Call, FaultKind, Instance};
 use crate::queue::SortKey;
 use crate::setup::Profile;
@@ -30,6 +30,9 @@ impl Scheduler {
                 continue;
             };
             let now = self.handle.clock.monotonic();
+            if self.queue.rest(id, now) {
+                continue;
+            }
             let Some(gate) = self.pre_enqueue(&attempt.profile, id) else {
                 let key = self.sort_key(id);
                 if let Some((queue, cause)) = self.queue.admit(id, key, now) {

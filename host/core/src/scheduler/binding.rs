@@ -12,6 +12,7 @@ use super::in_flight::{Binding, Step};
 use crate::cycle::{Failure, ScoredNode};
 use crate::effect::{Decision, Effect, Measurement, Outcome, Ticket, Verdict};
 use crate::handle::{Attempt, Wait};
+use crate::pace::{Pace, SHORTEST_WAIT};
 use crate::plugin::{Answer, Call, Instance, Plugin, Progress};
 use crate::setup::Profile;
 use crate::spec::Point;
@@ -20,8 +21,6 @@ use crate::{Code, Handle, NodeId, PodId, Status};
 const LONGEST_PERMIT: Duration = Duration::from_secs(15 * 60);
 /// For pre-bind and bind together.
 const LONGEST_BINDING: Duration = Duration::from_secs(60 * 60);
-/// A plugin that is always "not yet" must not keep the thread busy.
-pub(super) const SHORTEST_WAIT: Duration = Duration::from_millis(50);
 
 /// A refusal after the node was chosen, in upstream's words.
 pub(super) fn refusal(plugin: &Arc<str>, status: &Status) -> Failure {
@@ -66,6 +65,7 @@ impl Scheduler {
             tickets: Vec::new(),
             assumptions: BTreeSet::new(),
             wake_at: None,
+            pace: Pace::default(),
             give_up_at: Duration::MAX,
             first_change: self.change_log.end(),
             top_nodes,
@@ -238,12 +238,18 @@ impl Scheduler {
         point: Point,
         ask: impl FnOnce(&mut dyn Instance, &mut Handle) -> Answer<Progress>,
     ) -> Result<Code, Failure> {
+        let now = self.handle.clock.monotonic();
+        if let Some(until) = self.bindings.get_mut(id).and_then(|binding| binding.pace.rest_until(now)) {
+            self.bindings.sleep(id, until, None);
+            return Ok(Code::Wait);
+        }
         let Some(Progress { status, timeout }) = self.ask(id, plugin, point, ask)? else { return Ok(Code::Skip) };
         match status.code() {
             Code::Success | Code::Skip => {}
             Code::Wait => {
-                let give_up_at = self.bindings.get_mut(id).map_or(Duration::ZERO, |binding| binding.give_up_at);
-                let until = self.handle.clock.monotonic().saturating_add(timeout.max(SHORTEST_WAIT)).min(give_up_at);
+                let Some(Binding { pace, give_up_at, .. }) = self.bindings.get_mut(id) else { return Ok(Code::Wait) };
+                pace.count_wait(now);
+                let until = self.handle.clock.monotonic().saturating_add(timeout.max(SHORTEST_WAIT)).min(*give_up_at);
                 self.bindings.sleep(id, until, Some(plugin).filter(|plugin| !plugin.identity().grants.read.is_empty()));
             }
             _ => return Err(failure_of(plugin, point, &status)),

@@ -186,7 +186,8 @@ impl Scheduler {
 }
 
 impl Handle {
-    /// `None` if the plugin faulted, which leaves every pod worth retrying.
+    /// `None` if the plugin faulted, which leaves every pod worth retrying. So does a hint that itself changes the
+    /// cluster: if its pods stayed stuck, it would be asked about its own change, and so on for ever.
     fn hint(&mut self, plugin: &Arc<Plugin>, change: &Arc<Change>, pods: &[PodId]) -> Option<Vec<bool>> {
         let ask = |instance: &mut dyn Instance, handle: &mut Self| {
             instance.hint(handle, &change.kind, &change.key, change.action(), pods)
@@ -196,8 +197,9 @@ impl Handle {
             given => Err(FaultKind::Malformed.because(format_args!("it gave {given} hints for {} pods", pods.len()))),
         };
         self.change = Some(Arc::clone(change));
+        let changes_before = self.requested_changes();
         let helps = self.call(plugin, Call::Hint, ask, check).ok();
         self.change = None;
-        helps
+        helps.filter(|_| self.requested_changes() == changes_before)
     }
 }

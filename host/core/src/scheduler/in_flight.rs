@@ -10,6 +10,7 @@ use crate::cycle::{Failure, ScoredNode};
 use crate::effect::Ticket;
 use crate::handle::Attempt;
 use crate::object::Pod;
+use crate::pace::Pace;
 use crate::plugin::Plugin;
 use crate::setup::Profile;
 use crate::{NodeId, PodId};
@@ -43,6 +44,7 @@ pub(super) struct Binding {
     /// By kind and key.
     pub assumptions: BTreeSet<(String, String)>,
     pub wake_at: Option<Duration>,
+    pub pace: Pace,
     pub give_up_at: Duration,
     /// Where the change log stood when the attempt began.
     pub first_change: u64,

@@ -1,7 +1,8 @@
 //! A plugin at every point, that does what a test tells it and reports each call as an event.
 //!
 //! The order for a point is the pod's annotation `PLUGIN.POINT`, or else the argument `POINT`. Any point takes `error`,
-//! `reject`, `unresolvable`, `pending`, `panic` and, where it has a meaning, `skip` and `wait:SECONDS`.
+//! `reject`, `unresolvable`, `pending`, `panic` and, where it has a meaning, `skip` and `wait:SECONDS`. An order that
+//! starts with `write,` or `activate,` first does that, at every call.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -34,6 +35,11 @@ impl Probe {
     fn obey(&self, pod: Pod, point: &str, note: impl std::fmt::Display) -> Result<String> {
         report(pod, point, note);
         let (order, words) = (self.order(pod, point)?, format!("{} says no", host::plugin_name()));
+        match order.split(',').next() {
+            Some("write") => _ = writes::patch("configmaps", "default/absent", &FromIterator::from_iter([("a", 1)])),
+            Some("activate") => handle::activate(&[pod]),
+            _ => {}
+        }
         match order.as_str() {
             "error" => Err(Status::error(words)),
             "reject" => Err(Status::unschedulable(words)),
@@ -44,10 +50,11 @@ impl Probe {
         }
     }
 
-    /// For the points that are asked again: they wait once.
+    /// For the points that are asked again: they wait once, unless they write.
     fn obey_patiently(&self, cycle: &mut Cycle, pod: Pod, point: &str) -> Result<Progress> {
-        let answer = progress(&self.obey(pod, point, host::now().as_secs() % 1000)?);
-        if matches!(answer, Progress::Wait(_)) && cycle.get(WAITED)?.is_some() {
+        let order = self.obey(pod, point, host::now().as_secs() % 1000)?;
+        let answer = progress(&order);
+        if matches!(answer, Progress::Wait(_)) && !order.starts_with("write") && cycle.get(WAITED)?.is_some() {
             return Ok(Progress::Done);
         }
         cycle.set(WAITED, true)?;
@@ -69,8 +76,8 @@ fn names(nodes: &Nodes) -> String {
 
 impl PreEnqueue for Probe {
     fn pre_enqueue(&mut self, pod: Pod) -> Result<Progress> {
-        match self.obey(pod, "preEnqueue", "")?.strip_prefix("until:") {
-            Some(second) if host::now().as_secs() % 1000 < second.parse()? => {
+        match self.obey(pod, "preEnqueue", "")?.split_once("until:") {
+            Some((_, second)) if host::now().as_secs() % 1000 < second.parse()? => {
                 Ok(Progress::Wait(Duration::from_secs(7)))
             }
             _ => Ok(Progress::Done),
@@ -88,11 +95,16 @@ impl QueueSort for Probe {
 
 impl QueueingHints for Probe {
     fn interests(&self) -> Vec<Interest> {
-        vec![Interest::nodes().updated("/metadata/labels/hint")]
+        let freed_room = self.0.contains_key("fickle").then(|| Interest::pods().deleted());
+        [Interest::nodes().updated("/metadata/labels/hint")].into_iter().chain(freed_room).collect()
     }
 
-    /// Only the pod that the label names.
+    /// Only the pod that the label names. With the order `fickle`, it gives each pod a nomination and takes it away.
     fn hint(&mut self, change: &Change, pods: &[Pod]) -> Result<Vec<bool>> {
+        for &pod in pods.iter().filter(|_| self.0.contains_key("fickle")) {
+            handle::nominate(pod, Nodes::all().iter().next());
+            handle::nominate(pod, None);
+        }
         let named: Option<String> = change.after("/metadata/labels/hint")?;
         Ok(pods.iter().map(|pod| Some(pod.name()) == named).collect())
     }
