@@ -171,3 +171,20 @@ fn cycle_state_is_private_until_it_is_published() {
         assert_eq!(notes(&bed, "read"), [seen]);
     }
 }
+
+#[test]
+fn no_bind_begins_once_the_node_is_gone_whatever_was_written_before() {
+    let writer = json!({"reserve": "write,", "permit": "wait:60", "spec": {"grants": {"write": ["configmaps"]}}});
+    let probes = [("A", "reserve permit", writer), ("B", "bind", json!({"bind": "wait:60"}))];
+    // The write is answered while `p` waits in permit. Then `q` lets it go on to bind, and is refused itself.
+    let mut bed = testbed(&probes, [node("n1", "4"), pod("p", "1")]);
+    bed.run_for(NOW);
+    bed.apply([ordered(ordered(pod("q", "1"), "A.permit", "allow-others"), "B.bind", "reject")]);
+    bed.run_for(NOW);
+    assert_eq!(calls(&bed, "p"), ["A.reserve", "A.permit", "B.bind"]);
+
+    bed.delete("nodes", "n1");
+    bed.apply([node("heir-to-its-id", "4")]);
+    bed.clock.advance(Duration::from_secs(60));
+    assert_eq!(bed.run_for(NOW)["p"], "error: node \"n1\" was deleted");
+}

@@ -63,6 +63,7 @@ impl Scheduler {
             allowed: BTreeSet::new(),
             verdict: None,
             tickets: Vec::new(),
+            earlier_tickets: 0,
             assumptions: BTreeSet::new(),
             wake_at: None,
             pace: Pace::default(),
@@ -164,8 +165,9 @@ impl Scheduler {
         let Some(binding) = self.bindings.get_mut(id) else { return Ok(false) };
         match self.handle.find_node(&binding.node_name) {
             Some(node) => binding.node = node,
-            // A bind that has been sent must be seen through.
-            None if matches!(step, Step::Bind(_) | Step::Extender(_)) && !binding.tickets.is_empty() => {}
+            // A bind that has been sent must be seen through. No other may begin: the id may be another node's by now.
+            None if matches!(step, Step::Extender(_)) => {}
+            None if matches!(step, Step::Bind(_)) && binding.tickets.len() > binding.earlier_tickets => {}
             None => return Err(Failure::error(format!("node {:?} was deleted", binding.node_name))),
         }
         if now >= binding.give_up_at {
@@ -224,8 +226,8 @@ impl Scheduler {
                 }
             },
         };
-        if let Some(binding) = self.bindings.get_mut(id) {
-            binding.step = next;
+        if let Some(binding) = self.bindings.get_mut(id).filter(|_| next != step) {
+            (binding.step, binding.earlier_tickets) = (next, binding.tickets.len());
         }
         Ok(false)
     }

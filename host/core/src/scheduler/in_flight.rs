@@ -41,6 +41,8 @@ pub(super) struct Binding {
     /// What is to end the attempt at its next turn.
     pub verdict: Option<Failure>,
     pub tickets: Vec<Ticket>,
+    /// How many of them were taken before its present step.
+    pub earlier_tickets: usize,
     /// By kind and key.
     pub assumptions: BTreeSet<(String, String)>,
     pub wake_at: Option<Duration>,
