@@ -25,8 +25,11 @@ pub(crate) fn validate<'a>(terms: impl IntoIterator<Item = &'a NodeSelectorTerm>
     terms.into_iter().enumerate().try_for_each(check)
 }
 
-/// As [`validate`].
+/// As [`validate`]. A negative weight would give a score out of range.
 pub(crate) fn validate_preferred(terms: &[PreferredTerm]) -> Result<(), String> {
+    if let Some((index, term)) = terms.iter().enumerate().find(|(_, term)| term.weight < 0) {
+        return Err(format!("[{index}].weight: Invalid value: {}: must not be negative", term.weight));
+    }
     validate(terms.iter().map(|term| &term.preference))
 }
 
@@ -71,6 +74,13 @@ mod tests {
             let selector = NodeSelector { node_selector_terms: from_value(terms).unwrap() };
             assert_eq!(named_nodes(&selector).map(Vec::from_iter), expected, "{case}");
         }
+    }
+
+    #[test]
+    fn a_weight_must_not_be_negative() {
+        let terms = [0, 100, -1].map(|weight| PreferredTerm { weight, ..PreferredTerm::default() });
+        assert_eq!(validate_preferred(&terms[..2]), Ok(()));
+        assert_eq!(validate_preferred(&terms), Err("[2].weight: Invalid value: -1: must not be negative".into()));
     }
 
     #[test]
