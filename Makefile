@@ -7,7 +7,7 @@ export PYTHONDONTWRITEBYTECODE := 1
 DEBUG := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)/debug/wasched
 RELEASE := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)/release/wasched
 
-.PHONY: demo demo-live test lint bench dist toolchains test-tools
+.PHONY: demo demo-live test fuzz lint bench dist toolchains test-tools
 
 demo: ## Schedule the example cluster, in memory
 	cargo run --locked --quiet -- simulate -f examples/cluster
@@ -21,6 +21,10 @@ test: toolchains test-tools ## Every test: unit, component, conformance and live
 	cargo test --locked --workspace
 	tests/conformance/check --bin $(DEBUG)
 	WASCHED=$(DEBUG) tests/conformance/live
+
+fuzz: ## Each fuzzer for FUZZ_SECONDS (180), from FUZZ_SEED (a new one each time)
+	FUZZ_SECONDS=$(or $(FUZZ_SECONDS),180) FUZZ_SEED=$(or $(FUZZ_SEED),$$(date +%s)000000) \
+		cargo test --locked --workspace --test fuzz -- --test-threads 1 --show-output --skip is_noticed
 
 lint: toolchains ## Formatting, clippy and the other languages' linters
 	cargo fmt --all --check
