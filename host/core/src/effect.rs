@@ -1,6 +1,5 @@
 //! What a scheduler asks of its driver, and what it tells it.
 
-use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -9,8 +8,8 @@ use serde_json::Value;
 
 use crate::Code;
 use crate::cycle::ScoredNode;
+use crate::job::Job;
 use crate::object::{Object, Pod};
-use crate::scheduler::Completion;
 use crate::spec::Point;
 
 /// Something for the driver to do.
@@ -154,22 +153,6 @@ pub struct Event {
     pub note: String,
     /// Another pod that had a part in it.
     pub related: Option<Arc<Pod>>,
-}
-
-/// Work that may block: starting or closing a plugin, or an extender's bind.
-pub struct Job(pub(crate) Box<dyn FnOnce() -> Completion + Send>);
-
-impl Job {
-    /// Does the work.
-    pub fn run(self) -> Completion {
-        (self.0)()
-    }
-}
-
-impl fmt::Debug for Job {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Job")
-    }
 }
 
 /// A figure for a driver's metrics, over the same span as upstream's of the same meaning.

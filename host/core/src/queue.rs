@@ -8,11 +8,18 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use crate::PodId;
-use crate::cycle::Rejector;
 use crate::pace::Pace;
 
 /// How long a stuck pod waits for a helpful change before it is retried anyway.
 const FLUSH_AFTER: Duration = Duration::from_secs(300);
+
+/// A plugin whose change of mind could help a stuck pod. An empty name stands for any change at all.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Rejector {
+    pub plugin: Arc<str>,
+    /// Whether it said `Pending`, which spares the pod its backoff.
+    pub pending: bool,
+}
 
 pub(crate) type SortKey = SmallVec<[i64; 4]>;
 

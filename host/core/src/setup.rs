@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::extender::Extender;
-use crate::object::PodDetails;
+use crate::object::{NODES, PODS, PodDetails};
 use crate::plugin::Plugin;
 use crate::spec::{Layout, PerPoint, Point};
 
@@ -108,10 +108,12 @@ impl Profile {
 
 /// Everything about a scheduler that can be swapped while it runs.
 #[derive(Clone, Default)]
+#[non_exhaustive]
 pub struct Setup {
     /// The profiles. The first one's queue-sort plugin orders the pods of all.
     pub profiles: Vec<Arc<Profile>>,
     /// The extenders, in the order in which they are asked.
+    #[doc(hidden)]
     pub extenders: Vec<Arc<dyn Extender>>,
     /// How long a pod waits after its first failure. Each further one doubles it.
     pub initial_backoff: Duration,
@@ -139,7 +141,7 @@ impl Setup {
     /// The kinds beyond nodes and pods that plugins may read.
     pub fn kinds(&self) -> BTreeSet<String> {
         let granted = self.plugins().flat_map(|plugin| &plugin.identity().grants.read);
-        let granted = granted.filter(|kind| !matches!(kind.as_str(), "nodes" | "pods")).cloned();
+        let granted = granted.filter(|kind| !matches!(kind.as_str(), NODES | PODS)).cloned();
         granted.chain(["namespaces".into()]).collect()
     }
 

@@ -21,7 +21,7 @@ pub enum Code {
 
 impl Code {
     /// Whether it says that the pod does not fit, as opposed to not knowing.
-    pub fn is_rejection(self) -> bool {
+    pub(crate) fn is_rejection(self) -> bool {
         matches!(self, Self::Unschedulable | Self::UnschedulableAndUnresolvable | Self::Pending)
     }
 }
@@ -42,7 +42,7 @@ pub struct Status {
 
 impl Status {
     /// Success, without words.
-    pub const SUCCESS: Self = Self { code: Code::Success, reasons: None };
+    pub(crate) const SUCCESS: Self = Self { code: Code::Success, reasons: None };
 
     /// Tidies the reasons, wherever they came from.
     pub fn new<R: AsRef<str>>(code: Code, reasons: impl IntoIterator<Item = R>) -> Self {

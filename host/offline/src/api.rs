@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use serde_json::Value;
-use wasched_core::object::{DecodeError, Object, PODS, Pod, PodDetails};
+use wasched_core::object::{DecodeError, NODES, Object, PODS, Pod, PodDetails};
 use wasched_core::{Outcome, Scheduler, Write};
 
 /// Something for the controllers to look at.
@@ -34,7 +34,7 @@ impl Api {
 
     /// Creates or replaces an object, as it is but for its version.
     pub(crate) fn put(&mut self, kind: &str, mut value: Value) -> Result<Object, DecodeError> {
-        if !matches!(kind, "nodes" | "pods") {
+        if !matches!(kind, NODES | PODS) {
             self.set_version(kind, &mut value);
         }
         let object = Object::decode(kind, value, self.pod_details)?;

@@ -6,13 +6,11 @@ use foldhash::HashSet;
 use serde_json::{Value, json};
 use wasched_core::object::{NODES, PODS, Pod};
 
-use crate::api::Api;
-use crate::controllers::claims;
+use crate::controllers::{release_devices, renew_ephemeral_volumes};
+use crate::json::items_of;
 use crate::{Error, Simulation};
 
 const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
-const VOLUME_CLAIMS: &str = "persistentvolumeclaims";
-const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
 
 impl Simulation {
     /// Cordons nodes and makes their pods pending, under the names that they had. Returns those pods' keys.
@@ -60,7 +58,7 @@ fn cordoned(mut node: Value) -> Value {
 fn stays(pod: &Pod) -> bool {
     let is_daemon_set = |owner: &Value| owner["kind"] == "DaemonSet" && owner["controller"] == true;
     pod.document().field("/metadata/annotations/kubernetes.io~1config.mirror").is_some()
-        || list(pod, "/metadata/ownerReferences").iter().any(is_daemon_set)
+        || items_of(pod, "/metadata/ownerReferences").iter().any(is_daemon_set)
 }
 
 /// Of its status, only the names of its device claims still hold.
@@ -69,34 +67,4 @@ fn unbound(mut pod: Value) -> Value {
     json_patch::merge(&mut pod, &json!({"spec": {"nodeName": null}, "status": null}));
     json_patch::merge(&mut pod, &json!({"status": status}));
     pod
-}
-
-fn release_devices(api: &mut Api, pod: &Pod) {
-    for key in claims::claim_keys(pod) {
-        if let Some(mut claim) = api.get(claims::KIND, &key)
-            && claims::release(&mut claim, pod)
-        {
-            api.rewrite(claims::KIND, claim);
-        }
-    }
-}
-
-/// An ephemeral volume dies with its pod, so one that was made for the old node must not tie the successor to it.
-fn renew_ephemeral_volumes(api: &mut Api, pod: &Pod) {
-    for volume in list(pod, "/spec/volumes").iter().filter(|volume| volume["ephemeral"].is_object()) {
-        let key = format!("{}-{}", pod.key(), volume["name"].as_str().unwrap_or_default());
-        let follows_its_pod = |claim: &Value| claim["metadata"]["annotations"][SELECTED_NODE].is_string();
-        let Some(mut claim) = api.get(VOLUME_CLAIMS, &key).filter(follows_its_pod) else { continue };
-        // With another UID, it is no longer the claim that the old volume refers to.
-        let uid = format!("{}-renewed", claim["metadata"]["uid"].as_str().unwrap_or_default());
-        let annotations = json!({SELECTED_NODE: null, "pv.kubernetes.io/bind-completed": null});
-        let renewal = json!({"metadata": {"uid": uid, "annotations": annotations}, "spec": {"volumeName": null}});
-        json_patch::merge(&mut claim, &renewal);
-        claim["status"] = json!({"phase": "Pending"});
-        api.rewrite(VOLUME_CLAIMS, claim);
-    }
-}
-
-fn list(pod: &Pod, pointer: &str) -> Vec<Value> {
-    pod.document().field(pointer).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
 }

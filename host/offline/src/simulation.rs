@@ -3,56 +3,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use wasched_core::object::{DecodeError, Object, Pod};
+use wasched_core::object::{DecodeError, Object, PODS, Pod};
 use wasched_core::{Clock, Cluster, Effect, Event, Explanation, Options, Outcome, Scheduler, Setup, Write};
 use wasched_manifests::{Admission, Manifests, Origin};
 
-use crate::VirtualClock;
 use crate::api::Api;
 use crate::controllers::Controllers;
 use crate::extenders::without_binding;
 use crate::report::{Ledger, Placement, Progress};
+use crate::{Error, VirtualClock};
 
 /// A run ends when this much virtual time passes with nothing bound or evicted. It is above every time-out.
 const LONGEST_LULL: Duration = Duration::from_secs(6 * 60 * 60);
 
 /// How many of the latest events are kept.
 const KEPT_EVENTS: usize = 1024;
-
-/// What a simulation cannot do.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// An API server would refuse it.
-    #[error(transparent)]
-    Refused(#[from] wasched_manifests::Error),
-    /// The scheduler cannot read it.
-    #[error("{origin}: {kind} {key:?}: {cause}")]
-    Unreadable {
-        /// Where it came from.
-        origin: String,
-        /// Its kind.
-        kind: String,
-        /// Its key.
-        key: String,
-        /// What is wrong.
-        cause: String,
-    },
-    /// There is no node of this name.
-    #[error("there is no node named {0:?}")]
-    NoSuchNode(String),
-    /// The scheduler would leave a pod with this key alone.
-    #[error("copies of {0:?} are not this scheduler's to place: remove nodeName, or give a profile's schedulerName")]
-    NotServed(String),
-    /// A plugin or an extender failed, where a verdict was needed.
-    #[error("scheduling {pod:?} failed: {message}")]
-    Failed {
-        /// The pod's key.
-        pod: String,
-        /// What went wrong.
-        message: String,
-    },
-}
 
 type Interceptor = Box<dyn FnMut(&Write) -> Option<Outcome>>;
 
@@ -97,7 +62,7 @@ impl Simulation {
     }
 
     /// Adds or replaces an object that has already been admitted.
-    pub fn insert(&mut self, object: &wasched_manifests::Object) -> Result<(), Error> {
+    pub(crate) fn insert(&mut self, object: &wasched_manifests::Object) -> Result<(), Error> {
         let unreadable = |cause: String| Error::Unreadable {
             origin: object.origin.to_string(),
             kind: object.kind.clone(),
@@ -127,11 +92,6 @@ impl Simulation {
     /// The scheduler, to read its setup and its queue.
     pub fn scheduler(&self) -> &Scheduler {
         &self.api.scheduler
-    }
-
-    /// What admits objects to this cluster.
-    pub fn admission(&mut self) -> &mut Admission {
-        &mut self.admission
     }
 
     /// The pods that have no node and are not being deleted, in order of arrival, whichever scheduler they name.
@@ -244,7 +204,7 @@ impl Simulation {
 
     /// An extender or a plugin that binds by its own means has written nothing here.
     fn show_bound(&mut self, pod: &Arc<Pod>, node: Arc<str>) {
-        if matches!(self.cluster().get("pods", pod.key()), Some(Object::Pod(now)) if now.node_name().is_none()) {
+        if matches!(self.cluster().get(PODS, pod.key()), Some(Object::Pod(now)) if now.node_name().is_none()) {
             self.api.write(&Write::Bind { pod: Arc::clone(pod), node });
         }
     }

@@ -1,16 +1,19 @@
 //! Compiled code on disk. It runs unchecked, so whoever can write it can run anything as this user.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{Mode, OFlags};
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
 /// Past this many bytes, the oldest entries go.
 const CAPACITY: u64 = 1 << 30;
+const EXTENSION: &str = "cwasm";
 
 /// `$WASCHED_CACHE_DIR`, or `wasched` in the user's cache folder.
 pub fn default_cache_dir() -> Option<PathBuf> {
@@ -20,6 +23,8 @@ pub fn default_cache_dir() -> Option<PathBuf> {
 
 pub(crate) struct Cache {
     dir: PathBuf,
+    /// The folder that was found private. Whoever can write its parent can put another at `dir`.
+    checked: File,
     engine: Engine,
     /// Stands for wasmtime's version, its settings and the processor.
     flavour: u64,
@@ -28,25 +33,28 @@ pub(crate) struct Cache {
 impl Cache {
     pub(crate) fn open(root: &Path, engine: &Engine) -> Option<Self> {
         let dir = root.join("compiled");
-        if let Err(error) = make_private(&dir) {
-            tracing::warn!("compiling plugins afresh, since {dir:?} cannot hold a cache: {error}");
-            return None;
-        }
+        let complain =
+            |error: &_| tracing::warn!("compiling plugins afresh, since {dir:?} cannot hold a cache: {error}");
+        let checked = open_private(&dir).inspect_err(complain).ok()?;
         let mut hasher = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);
-        Some(Self { dir, engine: engine.clone(), flavour: hasher.finish() })
+        Some(Self { dir, checked, engine: engine.clone(), flavour: hasher.finish() })
     }
 
-    fn path(&self, digest: &str) -> PathBuf {
-        self.dir.join(format!("{digest}-{:016x}.cwasm", self.flavour))
+    fn name(&self, digest: &str) -> String {
+        format!("{digest}-{:016x}.{EXTENSION}", self.flavour)
     }
 
     /// An entry that is missing or cut short is a miss.
     #[expect(unsafe_code, reason = "wasmtime cannot verify compiled code")]
     pub(crate) fn get(&self, digest: &str) -> Option<Component> {
+        if !digest.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            return None;
+        }
+        let entry = rustix::fs::openat(&self.checked, self.name(digest), OFlags::CLOEXEC, Mode::empty()).ok()?;
         // SAFETY: only this user can write to the folder, and `put` fills it with what `serialize` returned for this
         // engine. An entry is renamed into place whole and never rewritten, so the mapped file cannot change.
-        unsafe { Component::deserialize_file(&self.engine, self.path(digest)) }.ok()
+        unsafe { Component::deserialize_file(&self.engine, format!("/dev/fd/{}", entry.as_raw_fd())) }.ok()
     }
 
     pub(crate) fn put(&self, digest: &str, component: &Component) {
@@ -54,7 +62,7 @@ impl Cache {
             let mut file = tempfile::NamedTempFile::new_in(&self.dir)?;
             file.write_all(&component.serialize()?)?;
             file.as_file().sync_data()?;
-            file.persist(self.path(digest))?;
+            file.persist(self.dir.join(self.name(digest)))?;
             Ok(self.trim()?)
         };
         if let Err(error) = write() {
@@ -65,6 +73,7 @@ impl Cache {
     fn trim(&self) -> io::Result<()> {
         let describe = |entry: fs::DirEntry| entry.metadata().ok().map(|file| (file.mtime(), file.len(), entry.path()));
         let mut entries: Vec<_> = fs::read_dir(&self.dir)?.flatten().filter_map(describe).collect();
+        entries.retain(|(.., path)| path.extension().is_some_and(|extension| extension == EXTENSION));
         entries.sort_unstable();
         let mut kept = 0;
         for (_, size, path) in entries.into_iter().rev() {
@@ -77,12 +86,33 @@ impl Cache {
     }
 }
 
-fn make_private(dir: &Path) -> io::Result<()> {
+fn open_private(dir: &Path) -> io::Result<File> {
     DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
+    let opened =
+        File::from(rustix::fs::open(dir, OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?);
     // A file of our own shows both that the folder can be written and who we are.
-    let (folder, ours) = (fs::symlink_metadata(dir)?, tempfile::tempfile_in(dir)?.metadata()?);
-    if folder.is_dir() && folder.uid() == ours.uid() && folder.mode() & 0o022 == 0 {
-        return Ok(());
+    let (folder, ours) = (opened.metadata()?, tempfile::tempfile_in(dir)?.metadata()?);
+    if folder.uid() == ours.uid() && folder.mode() & 0o022 == 0 {
+        return Ok(opened);
     }
-    Err(io::Error::other("it is a link, or another user can write to it"))
+    Err(io::Error::other("another user can write to it"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_that_takes_the_place_of_the_checked_one_is_not_read() {
+        let (root, engine) = (tempfile::tempdir().unwrap(), Engine::default());
+        let empty = Component::from_binary(&engine, b"\0asm\x0d\0\x01\0").unwrap();
+        let cache = Cache::open(root.path(), &engine).unwrap();
+        cache.put("ours", &empty);
+
+        fs::rename(&cache.dir, root.path().join("aside")).unwrap();
+        let theirs = Cache::open(root.path(), &engine).unwrap();
+        theirs.put("theirs", &empty);
+        assert!(theirs.get("theirs").is_some() && cache.get("ours").is_some());
+        assert!(cache.get("theirs").is_none());
+    }
 }

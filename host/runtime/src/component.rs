@@ -4,17 +4,19 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use wasched_core::Handle;
-use wasched_core::plugin::{Exports, Fault, Instance, Program};
+use wasched_core::plugin::{Exports, Fault, FaultKind, Instance, Program};
 use wasched_core::spec::Limits;
 use wasched_core::text::tidy;
+use wasmtime::Trap;
 use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{InstancePre, Linker};
 
 use crate::exports::Indices;
 use crate::sandbox::{Guest, Sandbox};
+use crate::screening::MOST_DEFINITIONS;
 
 /// The version of `wit/` that this host implements.
-pub const CONTRACT_VERSION: &str = "0.1.0";
+const CONTRACT_VERSION: &str = "0.1.0";
 /// What the versions that it can run begin with.
 const COMPATIBLE: &str = "0.1.";
 const PACKAGE: &str = "wasched:scheduler/";
@@ -41,6 +43,12 @@ pub enum ComponentError {
          rebuild it with this version's SDK"
     )]
     OtherContract(String),
+    /// It uses something that a later WIT added.
+    #[error("it needs a newer wasched, with version {0} of the contract; this one has {CONTRACT_VERSION}: {1}")]
+    NewerContract(String, String),
+    /// It would take much memory that no limit counts.
+    #[error("it has {0} functions, globals, segments and passive elements; the most is {MOST_DEFINITIONS}")]
+    Sprawling(u64),
     /// It has nothing to call.
     #[error("it exports no extension point of the contract `wasched:scheduler`")]
     NoPoint,
@@ -71,13 +79,9 @@ impl ComponentError {
     }
 }
 
-pub(crate) fn check_header(bytes: &[u8]) -> Result<(), ComponentError> {
-    match bytes {
-        [] => Err(ComponentError::Empty),
-        [0, b'a', b's', b'm', _, _, 0, 0, ..] => Err(ComponentError::CoreModule),
-        [0, b'a', b's', b'm', ..] => Ok(()),
-        _ => Err(ComponentError::NotWasm),
-    }
+/// The last number of a version that this host's contract can be compatible with.
+fn patch_of(version: &str) -> Option<u32> {
+    version.strip_prefix(COMPATIBLE)?.parse().ok()
 }
 
 /// A plugin's code, ready to be instantiated.
@@ -102,10 +106,17 @@ impl Component {
         let ours = names.filter_map(|name| name.strip_prefix(PACKAGE));
         let versions: BTreeSet<_> =
             ours.map(|name| name.split_once('@').map_or("none", |(_, version)| version)).collect();
-        if let Some(other) = versions.iter().find(|version| !version.starts_with(COMPATIBLE)) {
+        if let Some(other) = versions.iter().find(|version| patch_of(version).is_none()) {
             return Err(ComponentError::OtherContract(describe(other)));
         }
-        let contract = versions.last().map(describe).ok_or(ComponentError::NoPoint)?;
+        let contract = versions.into_iter().max_by_key(|version| patch_of(version)).ok_or(ComponentError::NoPoint)?;
+        // One that was built for a later version loads as long as it uses nothing new.
+        let explain = |error| match error {
+            ComponentError::Mismatch(cause) if patch_of(contract) > patch_of(CONTRACT_VERSION) => {
+                ComponentError::NewerContract(describe(contract), cause)
+            }
+            other => other,
+        };
 
         let mut imports = BTreeSet::new();
         for (name, import) in shape.imports(engine) {
@@ -119,13 +130,13 @@ impl Component {
             }
         }
 
-        let pre = linker.instantiate_pre(code).map_err(ComponentError::mismatch)?;
+        let pre = linker.instantiate_pre(code).map_err(ComponentError::mismatch).map_err(explain)?;
         let exported = shape.exports(engine).filter_map(|(name, _)| name.strip_prefix(PACKAGE)?.split('@').next());
-        let indices = Indices::find(&pre, exported)?;
+        let indices = Indices::find(&pre, exported).map_err(explain)?;
         if indices.exports().points.is_empty() {
             return Err(ComponentError::NoPoint);
         }
-        Ok(Self { pre, indices, digest, size, contract, imports })
+        Ok(Self { pre, indices, digest, size, contract: describe(contract), imports })
     }
 
     /// Its SHA-256, in hex.
@@ -157,8 +168,13 @@ impl Program for Component {
     fn instantiate(&self, handle: &mut Handle, limits: &Limits) -> Result<Box<dyn Instance>, Fault> {
         let mut sandbox = Sandbox::new(self.pre.engine(), handle, limits);
         let functions = sandbox.enter(handle, |store| {
-            let instance = self.pre.instantiate(&mut *store)?;
-            self.indices.load(store, &instance)
+            let instance = self.pre.instantiate(&mut *store).map_err(|error| {
+                let is_explained = error.is::<Fault>() || error.is::<Trap>();
+                if is_explained { error } else { FaultKind::Limit.because(describe(error)).into() }
+            })?;
+            // Wasmtime compares the types of exports only now.
+            let mismatch = |error| FaultKind::Malformed.because(ComponentError::mismatch(error)).into();
+            self.indices.load(store, &instance).map_err(mismatch)
         })?;
         Ok(Box::new(crate::exports::Running { sandbox, functions }))
     }

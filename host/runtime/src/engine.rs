@@ -7,7 +7,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use wasmtime::component::{HasSelf, Linker};
-use wasmtime::{Config, Engine};
+use wasmtime::{Config, Engine, WasmFeatures};
 
 use crate::bindings::World;
 use crate::cache::Cache;
@@ -39,7 +39,9 @@ impl Runtime {
     pub fn new(cache_dir: Option<PathBuf>) -> Result<Self, ComponentError> {
         let mut config = Config::new();
         config.epoch_interruption(true);
-        // The same seed must give the same result on every machine.
+        // What is accepted once must be for good. Shared and collected memory would also get round the limiter.
+        config.wasm_features(WasmFeatures::MEMORY64 | WasmFeatures::THREADS | WasmFeatures::GC_TYPES, false);
+        // The same seed gives the same result on every machine, unless a guest looks at the bits of a NaN.
         config.relaxed_simd_deterministic(true);
         // Neither is read: backtraces need only function names, and no host unwinder passes through a guest.
         config.generate_address_map(false).native_unwind_info(false);
@@ -68,18 +70,23 @@ impl Runtime {
         self.load_known(bytes, &hex::encode(Sha256::digest(bytes)))
     }
 
-    /// The digest names the code in the cache, so it must really be that of the bytes.
+    /// The digest names the code in the cache, so nothing is kept under a wrong one.
     pub(crate) fn load_known(&self, bytes: &[u8], digest: &str) -> Result<Arc<Component>, ComponentError> {
         if let Some(known) = self.loaded.lock().iter().filter_map(Weak::upgrade).find(|it| it.digest() == digest) {
             return Ok(known);
         }
-        crate::component::check_header(bytes)?;
         let cached = self.cache.as_ref().and_then(|cache| cache.get(digest));
         let is_new = cached.is_none();
-        let code = cached.map_or_else(|| wasmtime::component::Component::from_binary(self.linker.engine(), bytes), Ok);
-        let code = code.map_err(ComponentError::invalid)?;
+        let code = match cached {
+            Some(code) => code,
+            None => {
+                crate::screening::screen(bytes)?;
+                wasmtime::component::Component::from_binary(self.linker.engine(), bytes)
+                    .map_err(ComponentError::invalid)?
+            }
+        };
         let component = Arc::new(Component::new(&code, self.linker.clone(), digest.into(), bytes.len())?);
-        if let Some(cache) = self.cache.as_ref().filter(|_| is_new) {
+        if let Some(cache) = self.cache.as_ref().filter(|_| is_new && digest == hex::encode(Sha256::digest(bytes))) {
             cache.put(digest, &code);
         }
         let mut loaded = self.loaded.lock();

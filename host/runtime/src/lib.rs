@@ -12,9 +12,10 @@ mod exports;
 mod imports;
 mod loader;
 mod sandbox;
+mod screening;
 mod wasi;
 
 pub use cache::default_cache_dir;
-pub use component::{CONTRACT_VERSION, Component, ComponentError};
+pub use component::{Component, ComponentError};
 pub use engine::Runtime;
 pub use loader::{BuiltIn, LoadError, Loader, Trial};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use wasched_config::{Config, PluginSpec, Source};
 use wasched_core::extender::Extender;
 use wasched_core::plugin::{Fault, Identity, Plugin, Program};
-use wasched_core::spec::{Capability, Grants, Limits, Mode, OnFault, Point, Points};
+use wasched_core::spec::{Capability, Grants, Limits, Mode, OnFault, Points};
 use wasched_core::{Clock, Profile, ProfileError, Setup};
 use wasched_extender::HttpExtender;
 use wasched_sources::Fetcher;
@@ -15,6 +15,7 @@ use wasched_sources::Fetcher;
 use crate::{Component, ComponentError, Runtime};
 
 /// A plugin that ships with the scheduler.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub struct BuiltIn {
     /// Its `Plugin` document, which names it and declares its grants.
@@ -187,13 +188,11 @@ impl Loader {
         }
 
         let extenders = config.extenders.iter().map(|it| Ok(Arc::new(HttpExtender::new(it)?) as Arc<dyn Extender>));
-        Ok(Setup {
-            profiles,
-            extenders: extenders.collect::<Result<_, LoadError>>()?,
-            initial_backoff: config.pod_initial_backoff,
-            max_backoff: config.pod_max_backoff,
-            parallelism: config.parallelism,
-        })
+        let mut setup = Setup::default();
+        (setup.profiles, setup.extenders) = (profiles, extenders.collect::<Result<_, LoadError>>()?);
+        (setup.initial_backoff, setup.max_backoff) = (config.pod_initial_backoff, config.pod_max_backoff);
+        setup.parallelism = config.parallelism;
+        Ok(setup)
     }
 
     /// The kinds that a configuration's plugins may read, known without fetching or starting any.
@@ -233,8 +232,8 @@ impl Loader {
         let source = Source::File(path.clone());
         let component = self.component(name, &source, None)?;
         let spec = declared.cloned().unwrap_or_else(|| PluginSpec::new(name, source));
-        let inherited = spec.grants.clone().or_else(|| self.built_in_grants(name)).unwrap_or_default();
-        let grants = Grants { points: Points::ALL, handle: Capability::ALL.into(), ..inherited };
+        let mut grants = spec.grants.clone().or_else(|| self.built_in_grants(name)).unwrap_or_default();
+        (grants.points, grants.handle) = (Points::ALL, Capability::ALL.iter().copied().collect());
         Resolved::new(component, grants, &spec).check(name, &path.to_string_lossy())
     }
 }
@@ -251,7 +250,7 @@ impl Resolved {
         if !exported.without(granted).is_empty() {
             return Err(LoadError::Ungranted { name: name.into(), source_name: source.into(), exported, granted });
         }
-        let heeded = exported.without(Points::SCORING).without([Point::PreFilter, Point::Filter].into_iter().collect());
+        let heeded = exported.without(Points::SHADOW);
         if self.mode == Mode::Shadow && !heeded.is_empty() {
             return Err(LoadError::Shadow(name.into(), heeded));
         }

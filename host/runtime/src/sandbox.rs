@@ -1,7 +1,7 @@
 //! One store for each instance, with its limits on time and memory.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use wasched_core::Handle;
 use wasched_core::plugin::{Answer, Fault, FaultKind};
@@ -24,8 +24,6 @@ pub(crate) struct Guest {
     /// The scheduler's during a call, and an empty one otherwise.
     pub handle: Handle,
     pub wasi: WasiState,
-    /// Set at the call's first epoch tick or sleep. Most calls end before that, and so never read the clock.
-    started: Option<Instant>,
     /// The last tick that an import has seen.
     tick: u64,
     memory: Memory,
@@ -38,18 +36,9 @@ impl Guest {
     pub(crate) fn handle(&mut self) -> Result<&mut Handle, Fault> {
         let tick = TICKS.load(Relaxed);
         if std::mem::replace(&mut self.tick, tick) != tick {
-            self.check_deadline(Duration::ZERO)?;
+            self.handle.check_deadline(Duration::ZERO)?;
         }
         Ok(&mut self.handle)
-    }
-
-    /// Fails if the call could not go on for so much longer.
-    pub(crate) fn check_deadline(&mut self, further: Duration) -> Result<(), Fault> {
-        let limit = self.handle.time_limit();
-        if self.started.get_or_insert_with(Instant::now).elapsed().saturating_add(further) > limit {
-            return Err(FaultKind::Timeout.because(format_args!("it did not return within its time limit, {limit:?}")));
-        }
-        Ok(())
     }
 }
 
@@ -72,14 +61,16 @@ impl ResourceLimiter for Memory {
         Ok(fits)
     }
 
-    fn table_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        self.table_elements = self.table_elements.saturating_add(desired - current);
-        if self.table_elements > MOST_TABLE_ELEMENTS {
+    fn table_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> wasmtime::Result<bool> {
+        let elements = self.table_elements.saturating_add(desired - current);
+        if elements > MOST_TABLE_ELEMENTS {
             return Err(FaultKind::Limit
                 .because(format_args!("its tables passed {MOST_TABLE_ELEMENTS} elements"))
                 .into());
         }
-        Ok(true)
+        let fits = maximum.is_none_or(|maximum| desired <= maximum);
+        self.table_elements = if fits { elements } else { self.table_elements };
+        Ok(fits)
     }
 
     fn instances(&self) -> usize {
@@ -102,15 +93,13 @@ pub(crate) struct Sandbox {
 impl Sandbox {
     pub(crate) fn new(engine: &Engine, handle: &Handle, limits: &Limits) -> Self {
         let memory = Memory { limit: limits.memory, bytes: 0, table_elements: 0 };
-        let mut store = Store::new(
-            engine,
-            Guest { handle: handle.detached(), wasi: WasiState::default(), started: None, tick: 0, memory },
-        );
+        let mut store =
+            Store::new(engine, Guest { handle: handle.detached(), wasi: WasiState::default(), tick: 0, memory });
         store.limiter(|guest| &mut guest.memory);
         store.set_hostcall_fuel(limits.transfer);
         store.set_max_component_handles(MOST_RESOURCE_HANDLES);
-        store.epoch_deadline_callback(|mut store| {
-            store.data_mut().check_deadline(Duration::ZERO)?;
+        store.epoch_deadline_callback(|store| {
+            store.data().handle.check_deadline(Duration::ZERO)?;
             Ok(UpdateDeadline::Continue(1))
         });
         Self { store }
@@ -129,7 +118,7 @@ impl Sandbox {
     ) -> Answer<T> {
         let guest = self.store.data_mut();
         std::mem::swap(&mut guest.handle, handle);
-        (guest.started, guest.tick) = (None, TICKS.load(Relaxed));
+        guest.tick = TICKS.load(Relaxed);
         self.store.set_epoch_deadline(1);
         let result = call(&mut self.store);
         let guest = self.store.data_mut();

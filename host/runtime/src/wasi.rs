@@ -15,10 +15,13 @@ use wasmtime::{Result, StoreContextMut};
 
 use crate::sandbox::Guest;
 
-/// A stream's number is its file descriptor, and a pollable's is the microseconds until it is ready.
+/// A stream's number is its file descriptor, and a pollable's is [`READY`] or the tick at which it will be.
 type Thing = Resource<()>;
 
 const STDERR: u32 = 2;
+const READY: u32 = 0;
+/// Ticks wrap round, so a timer can lie at most two days ahead or behind.
+const TICK: Duration = Duration::from_micros(100);
 const LONGEST_LINE: usize = 4096;
 const MOST_RANDOM_BYTES: u64 = 1 << 16;
 
@@ -58,10 +61,21 @@ impl Guest {
         self.handle.monotonic() + self.wasi.ahead + Duration::from_secs(1)
     }
 
-    fn sleep(&mut self, pollable: u32) -> Result<()> {
-        let (time, before) = (Duration::from_micros(pollable.into()), self.monotonic());
+    fn timer(&self, after: Duration) -> Thing {
+        let tick = (self.monotonic() + after.min(TICK * (1 << 30))).as_nanos().div_ceil(TICK.as_nanos()) as u32;
+        Thing::new_own(if after.is_zero() { READY } else { tick.max(READY + 1) })
+    }
+
+    fn time_until(&self, pollable: &Thing) -> Duration {
+        let now = (self.monotonic().as_nanos() / TICK.as_nanos()) as u32;
+        let ticks = pollable.rep().wrapping_sub(now).cast_signed().max(0).cast_unsigned();
+        if pollable.rep() == READY { Duration::ZERO } else { TICK * ticks }
+    }
+
+    fn sleep(&mut self, time: Duration) -> Result<()> {
+        let before = self.monotonic();
         if !time.is_zero() {
-            self.check_deadline(time)?;
+            self.handle.check_deadline(time)?;
             std::thread::sleep(time);
             self.wasi.ahead += (before + time).saturating_sub(self.monotonic());
         }
@@ -134,7 +148,6 @@ struct Definition<'a, 'b> {
 
 impl Definition<'_, '_> {
     fn of(self, interface: &str) -> Result<()> {
-        let after = |nanos: u64| Thing::new_own(nanos.div_ceil(1000).try_into().unwrap_or(u32::MAX));
         let datetime = |time: Duration| Datetime { seconds: time.as_secs(), nanoseconds: time.subsec_nanos() };
         let method = self.function.rsplit('.').next().unwrap_or(self.function);
         match (interface.trim_start_matches("wasi:"), method) {
@@ -142,20 +155,19 @@ impl Definition<'_, '_> {
             ("clocks/wall-clock", "resolution") => self.is(move |_, ()| Ok((datetime(Duration::from_millis(1)),))),
             ("clocks/monotonic-clock", "now") => self.is(|guest, ()| Ok((guest.monotonic().as_nanos() as u64,))),
             ("clocks/monotonic-clock", "resolution") => self.is(|_, ()| Ok((1000_u64,))),
-            ("clocks/monotonic-clock", "subscribe-duration") => self.is(move |_, (nanos,)| Ok((after(nanos),))),
-            ("clocks/monotonic-clock", "subscribe-instant") => self
-                .is(move |guest, (at,): (u64,)| Ok((after(at.saturating_sub(guest.monotonic().as_nanos() as u64)),))),
+            ("clocks/monotonic-clock", "subscribe-duration") => {
+                self.is(|guest, (nanos,)| Ok((guest.timer(Duration::from_nanos(nanos)),)))
+            }
+            ("clocks/monotonic-clock", "subscribe-instant") => {
+                self.is(|guest, (at,)| Ok((guest.timer(Duration::from_nanos(at).saturating_sub(guest.monotonic())),)))
+            }
 
-            ("io/poll", "ready") => self.is(|_, (pollable,): (Thing,)| Ok((pollable.rep() == 0,))),
-            ("io/poll", "block") => self.is(|guest, (pollable,): (Thing,)| guest.sleep(pollable.rep())),
+            ("io/poll", "ready") => self.is(|guest, (pollable,)| Ok((guest.time_until(&pollable).is_zero(),))),
+            ("io/poll", "block") => self.is(|guest, (pollable,)| guest.sleep(guest.time_until(&pollable))),
             ("io/poll", "poll") => self.is(|guest, (pollables,): (Vec<Thing>,)| {
-                let soonest = pollables.iter().map(Thing::rep).min().unwrap_or(0);
-                guest.sleep(soonest)?;
-                Ok(((0_u32..)
-                    .zip(&pollables)
-                    .filter(|(_, it)| it.rep() == soonest)
-                    .map(|(index, _)| index)
-                    .collect::<Vec<_>>(),))
+                guest.sleep(pollables.iter().map(|it| guest.time_until(it)).min().unwrap_or_default())?;
+                let ready = (0_u32..).zip(&pollables).filter(|(_, it)| guest.time_until(it).is_zero());
+                Ok((ready.map(|(index, _)| index).collect::<Vec<_>>(),))
             }),
 
             ("random/random", "get-random-bytes") | ("random/insecure", "get-insecure-random-bytes") => {
@@ -172,7 +184,7 @@ impl Definition<'_, '_> {
             ("cli/terminal-stdin" | "cli/terminal-stdout" | "cli/terminal-stderr", _) => {
                 self.is(|_, ()| Ok((None::<Thing>,)))
             }
-            ("io/streams", "subscribe") => self.is(|_, (_,): (Thing,)| Ok((Thing::new_own(0),))),
+            ("io/streams", "subscribe") => self.is(|_, (_,): (Thing,)| Ok((Thing::new_own(READY),))),
             ("io/streams", "check-write") => self.is(|_, (_,): (Thing,)| Ok((Streamed::Ok(1_u64 << 16),))),
             ("io/streams", "flush" | "blocking-flush") => self.is(|_, (_,): (Thing,)| Ok((Streamed::Ok(()),))),
             ("io/streams", "write" | "blocking-write-and-flush") => {

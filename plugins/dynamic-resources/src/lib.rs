@@ -36,6 +36,7 @@ use crate::selector::Selectors;
 const SEEN: Key<()> = Key::new("seen");
 /// Set when it found claims, and no reason to reject the pod.
 const HAS_CLAIMS: Key<()> = Key::new("has-claims");
+const NEEDS: Key<Needs> = Key::new("needs");
 const RESERVATIONS: Key<Vec<Reservation>> = Key::new("reservations");
 
 const UNAVAILABLE: &str = "resourceclaim not available on the node";
@@ -53,9 +54,6 @@ pub struct DynamicResources {
     inventory: Inventory,
     #[serde(skip)]
     writer: Writer,
-    /// The latest attempt's needs, beside the very value of [`HAS_CLAIMS`] that they were worked out for.
-    #[serde(skip)]
-    latest: Option<(Rc<()>, Rc<Needs>)>,
 }
 
 struct Classes(Mirror<Class>);
@@ -83,7 +81,7 @@ enum Obstacle {
 }
 
 impl DynamicResources {
-    fn work_out(&mut self, claims: Vec<Claim>) -> Result<Rc<Needs>> {
+    fn work_out(&mut self, claims: Vec<Claim>) -> Result<Needs> {
         let classes = self.classes.0.sync();
         let mut needs = Needs::default();
         for claim in claims {
@@ -100,16 +98,12 @@ impl DynamicResources {
         if !needs.demand.claims.is_empty() {
             self.inventory.sync();
         }
-        Ok(Rc::new(needs))
+        Ok(needs)
     }
 
     /// None if the pod has no claims, or pre-filter rejected it.
     fn needs(&mut self, cycle: &mut Cycle, pod: Pod) -> Result<Option<Rc<Needs>>> {
-        let Some(attempt) = cycle.get(HAS_CLAIMS)? else { return Ok(None) };
-        if !self.latest.as_ref().is_some_and(|(known, _)| Rc::ptr_eq(known, &attempt)) {
-            self.latest = Some((attempt, self.work_out(claims_of(pod)?)?));
-        }
-        Ok(self.latest.as_ref().map(|(_, needs)| Rc::clone(needs)))
+        cycle.get(HAS_CLAIMS)?.map(|_| cycle.recall(NEEDS, || self.work_out(claims_of(pod)?))).transpose()
     }
 
     fn budget(&self) -> Budget {
@@ -135,8 +129,8 @@ impl PreFilter for DynamicResources {
         if claims.is_empty() {
             return Ok(Scope::Skip);
         }
-        let needs = self.work_out(claims)?;
-        self.latest = Some((cycle.set(HAS_CLAIMS, ())?, needs));
+        cycle.remember(NEEDS, self.work_out(claims)?);
+        cycle.set(HAS_CLAIMS, ())?;
         Ok(Scope::AllNodes)
     }
 }

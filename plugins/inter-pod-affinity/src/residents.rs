@@ -7,7 +7,7 @@ use wasched_sdk::census::{DomainCounts, Identity, SelectorMap, Tally};
 use wasched_sdk::prelude::*;
 
 use crate::InterPodAffinity;
-use crate::term::{Force, Term, TermReader, Terms};
+use crate::term::{AFFINITY, ANTI_AFFINITY, Force, Term, TermReader, Terms};
 
 #[derive(Default)]
 pub(crate) struct Residents {
@@ -57,11 +57,18 @@ impl Residents {
 impl Index for Residents {
     type Entry = Terms;
 
+    const READS: &[&str] = &["/metadata/namespace", AFFINITY, ANTI_AFFINITY];
+
     fn insert(&mut self, pod: Pod, node: Node) -> Option<Terms> {
         let complain = |status: &Status| host::warning(format_args!("ignoring the terms of {}: {status}", pod.key()));
         let terms = self.reader.of(pod).inspect_err(complain).ok().filter(|terms| terms.iter().next().is_some())?;
         self.count(&terms, node, 1);
         Some(terms)
+    }
+
+    fn insert_like(&mut self, _pod: Pod, node: Node, terms: &Terms) -> Option<Terms> {
+        self.count(terms, node, 1);
+        Some(terms.clone())
     }
 
     fn remove(&mut self, _pod: Pod, node: Node, terms: Terms) {

@@ -8,8 +8,8 @@ use wasched_sdk::prelude::*;
 
 use crate::selection::Selection;
 
-const AFFINITY: &str = "/spec/affinity/podAffinity";
-const ANTI_AFFINITY: &str = "/spec/affinity/podAntiAffinity";
+pub(crate) const AFFINITY: &str = "/spec/affinity/podAffinity";
+pub(crate) const ANTI_AFFINITY: &str = "/spec/affinity/podAntiAffinity";
 
 /// What a term does to the domains that hold a pod which it selects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub(crate) struct Term {
 }
 
 /// One pod's terms. Pods of one template share them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Terms([Option<Rc<Bound>>; 2]);
 
 impl Terms {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use wasched_sdk::model::{NODE_NAME_FIELD, NodeSelector, NodeSelectorTerm, Operator, PreferredTerm};
+use wasched_sdk::model::{NODE_NAME_FIELD, NodeSelector, NodeSelectorTerm, Operator, PreferredTerm, is_label_value};
 
 /// The only names that a selected node can have, if every term names its nodes.
 pub(crate) fn named_nodes(selector: &NodeSelector) -> Option<BTreeSet<&str>> {
@@ -41,14 +41,6 @@ fn validate_values(term: &NodeSelectorTerm) -> Result<(), String> {
         }
     }
     Ok(())
-}
-
-fn is_label_value(text: &str) -> bool {
-    const MARKS: [char; 3] = ['-', '_', '.'];
-    text.len() <= 63
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || MARKS.contains(&c))
-        && !text.starts_with(MARKS)
-        && !text.ends_with(MARKS)
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The extended resources that the filter leaves to others, such as an extender.
 
+use wasched_sdk::model::is_label_key;
 use wasched_sdk::prelude::*;
 
 /// One of `ignoredResources`.
@@ -12,23 +13,11 @@ pub(crate) struct Name(String);
 #[serde(try_from = "String")]
 pub(crate) struct Group(String);
 
-fn is_word(text: &str, longest: usize) -> bool {
-    let is_alphanumeric = |c: char| c.is_ascii_alphanumeric();
-    text.len() <= longest
-        && text.starts_with(is_alphanumeric)
-        && text.ends_with(is_alphanumeric)
-        && text.chars().all(|c| is_alphanumeric(c) || "-_.".contains(c))
-}
-
 impl TryFrom<String> for Name {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        let is_valid = match name.split_once('/') {
-            Some((group, rest)) => is_word(group, 253) && is_word(rest, 63),
-            None => is_word(&name, 63),
-        };
-        if is_valid {
+        if is_label_key(&name) {
             Ok(Self(name))
         } else {
             Err(format!("{name:?} is not a resource's name, such as example.com/gpu"))
@@ -40,7 +29,7 @@ impl TryFrom<String> for Group {
     type Error = String;
 
     fn try_from(group: String) -> Result<Self, String> {
-        if is_word(&group, 63) {
+        if is_label_key(&group) && !group.contains('/') {
             Ok(Self(group))
         } else {
             Err(format!("{group:?} is not a group; write what comes before the slash, such as example.com"))

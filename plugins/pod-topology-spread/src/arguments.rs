@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use wasched_sdk::model::is_label_key;
 use wasched_sdk::prelude::*;
 
 use crate::constraint::{Constraint, HOSTNAME};
@@ -59,19 +60,6 @@ fn validate(constraint: &Constraint, earlier: &[Rc<Constraint>]) -> Result<(), S
     } else {
         Ok(())
     }
-}
-
-fn is_label_key(key: &str) -> bool {
-    let is_word = |word: &str, inner: &[char]| {
-        !word.is_empty()
-            && word.trim_matches(inner) == word
-            && word.chars().all(|letter| letter.is_ascii_alphanumeric() || inner.contains(&letter))
-    };
-    let is_domain = |domain: &str| {
-        domain.len() <= 253 && domain == domain.to_ascii_lowercase() && domain.split('.').all(|it| is_word(it, &['-']))
-    };
-    let (prefix, name) = key.split_once('/').map_or((None, key), |(prefix, name)| (Some(prefix), name));
-    prefix.is_none_or(is_domain) && name.len() <= 63 && is_word(name, &['-', '_', '.'])
 }
 
 #[cfg(test)]

@@ -17,8 +17,7 @@ static void *reply(const void *answer, size_t size) {
 
 static wasched_text lower_text(const char *text) { return (wasched_text){text, text ? strlen(text) : 0}; }
 
-// The strings end with NULL.
-static wasched_texts lower_texts(const char *const *strings) {
+wasched_texts wasched_lower_texts(const char *const *strings) {
   size_t len = 0;
   while (strings && strings[len]) len++;
   wasched_text *texts = wasched_alloc(len, sizeof *texts);
@@ -27,7 +26,7 @@ static wasched_texts lower_texts(const char *const *strings) {
 }
 
 static wit_status lower_status(wasched_status status) {
-  return (wit_status){(uint8_t)status.code, lower_texts((const char *[]){status.reason, NULL})};
+  return (wit_status){(uint8_t)status.code, wasched_lower_texts((const char *[]){status.reason, NULL})};
 }
 
 // A progress starts with a status, so this serves the points that answer with either.
@@ -62,7 +61,7 @@ void *wasched_call_interests(const wasched_interest *interests) {
   wit_interest *lowered = wasched_alloc(len, sizeof *lowered);
   for (size_t i = 0; i < len; i++) {
     wasched_interest from = interests[i];
-    lowered[i] = (wit_interest){lower_text(from.kind), from.added, from.deleted, lower_texts(from.updated)};
+    lowered[i] = (wit_interest){lower_text(from.kind), from.added, from.deleted, wasched_lower_texts(from.updated)};
   }
   WASCHED_LIST(wit_interest) answer = {lowered, len};
   return REPLY(answer);
@@ -78,7 +77,7 @@ void *wasched_call_hint(wasched_hint_fn *fn, wasched_change change, wasched_pods
 void *wasched_call_pre_filter(wasched_pre_filter_fn *fn, wasched_pod pod) {
   const char *const *only = NULL;
   wit_status status = lower_status(fn(pod, &only));
-  struct { wit_status status; bool some; wasched_texts only; } answer = {status, only != NULL, lower_texts(only)};
+  struct { wit_status status; bool some; wasched_texts only; } answer = {status, only != NULL, wasched_lower_texts(only)};
   return REPLY(answer);
 }
 

@@ -194,6 +194,12 @@ int64_t wasched_amount_of(wasched_amounts amounts, const char *resource) {
   return 0;
 }
 
+IMPORT("pods", "first-alike") void pods_first_alike(const wasched_text *, size_t, const wasched_pod *, size_t, void *);
+const uint32_t *wasched_pods_first_alike(wasched_pods pods, const char *const *pointers) {
+  const wasched_texts texts = wasched_lower_texts(pointers);
+  return ASK(wasched_bytes, pods_first_alike, ITEMS(texts), ITEMS(pods)).at;
+}
+
 IMPORT("pods", "changes") void pods_changes(uint64_t, void *);
 wasched_pod_page wasched_pod_changes(uint64_t cursor) { return ASK(wasched_pod_page, pods_changes, cursor); }
 

@@ -157,6 +157,8 @@ wasched_amounts wasched_pod_requests(wasched_pod pod);
 wasched_amounts wasched_pod_nonzero_requests(wasched_pod pod);
 wasched_texts wasched_pod_images(wasched_pod pod);
 wasched_host_ports wasched_pod_host_ports(wasched_pod pod);
+// For each pod, the place of the first that has the same JSON at all of the pointers: at most 8, and then NULL.
+const uint32_t *wasched_pods_first_alike(wasched_pods pods, const char *const *pointers);
 // One resource's amount, or 0.
 int64_t wasched_amount_of(wasched_amounts amounts, const char *resource);
 

@@ -71,6 +71,15 @@ func (p Pod) HostPorts() []HostPort {
 	})
 }
 
+// FirstAlike returns, for each pod, the place of the first that has the same JSON at all of the pointers; at most 8.
+// Pods of one template are alike, so an index need only read the first.
+func FirstAlike(pointers []string, pods []Pod) []int {
+	texts, ids := abi.LendTexts(pointers), abi.Lend(pods)
+	places := abi.Answer[abi.List[uint32]]()
+	podsFirstAlike(texts.Address(), uint32(len(pointers)), ids.Address(), uint32(len(pods)), places)
+	return abi.Lift(*places, func(place uint32) int { return int(place) })
+}
+
 // PodFeed is a place in the pods' change feed, for keeping an index. The zero value replays the cluster from nothing,
 // and a what-if never shows.
 type PodFeed struct{ cursor uint64 }
@@ -169,6 +178,9 @@ func podsNode(Pod, *abi.Option[Node])
 
 //go:wasmimport wasched:scheduler/pods@0.1.0 field
 func podsField(Pod, string, *maybeText)
+
+//go:wasmimport wasched:scheduler/pods@0.1.0 first-alike
+func podsFirstAlike(uint32, uint32, uint32, uint32, *abi.List[uint32])
 
 //go:wasmimport wasched:scheduler/pods@0.1.0 requests
 func podsRequests(Pod, *abi.List[witAmount])

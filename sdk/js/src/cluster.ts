@@ -222,6 +222,16 @@ export class Pod {
     return id === undefined ? undefined : Pod.of(id);
   }
 
+  /** For each pod, the place of the first that has the same JSON at all of these pointers; at most 8. */
+  static firstAlike(pointers: readonly string[], among: readonly Pod[]): number[] {
+    return Array.from(
+      pods.firstAlike(
+        [...pointers],
+        Uint32Array.from(among, (pod) => pod.id),
+      ),
+    );
+  }
+
   /** Its `namespace/name`. */
   get key(): string {
     return `${this.namespace}/${this.name}`;

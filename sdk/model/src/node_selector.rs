@@ -64,6 +64,7 @@ impl NodeSelectorTerm {
 /// A term that a pod would like its node to meet.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct PreferredTerm {
     /// How much, from 1 to 100.
     pub weight: i32,
@@ -74,6 +75,7 @@ pub struct PreferredTerm {
 /// A pod's `spec.affinity.nodeAffinity`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct NodeAffinity {
     /// What its node must meet.
     #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]

@@ -1,12 +1,10 @@
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
-/// An object's labels.
-pub type Labels = BTreeMap<String, String>;
+use crate::Labels;
 
 /// How a [`Requirement`] compares a label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Operator {
     /// It has one of the values.
     In,

@@ -49,6 +49,7 @@ impl Taint {
 /// One of a pod's `spec.tolerations`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Toleration {
     /// The taint's key; empty for any.
     pub key: String,

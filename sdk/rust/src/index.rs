@@ -22,19 +22,20 @@ pub struct PodFeed {
 
 impl PodFeed {
     /// Reports what has changed since the last time.
-    pub fn sync(&mut self, mut apply: impl FnMut(PodChange)) {
-        loop {
-            let page = pods::changes(self.cursor);
-            self.cursor = page.cursor;
-            if page.reset {
-                apply(PodChange::Reset);
-            }
-            page.removed.into_iter().for_each(|pod| apply(PodChange::Removed(Pod(pod))));
-            page.changed.into_iter().for_each(|at| apply(PodChange::Changed(Pod(at.pod), at.node.map(Node))));
-            if !page.more {
-                return;
-            }
-        }
+    pub fn sync(&mut self, apply: impl FnMut(PodChange)) {
+        self.pages().flatten().for_each(apply);
+    }
+
+    /// Within a page, no pod is repeated.
+    fn pages(&mut self) -> impl Iterator<Item = impl Iterator<Item = PodChange> + use<>> {
+        let mut more = true;
+        std::iter::from_fn(move || {
+            let page = more.then(|| pods::changes(self.cursor))?;
+            (self.cursor, more) = (page.cursor, page.more);
+            let removed = page.removed.into_iter().map(|pod| PodChange::Removed(Pod(pod)));
+            let changed = page.changed.into_iter().map(|at| PodChange::Changed(Pod(at.pod), at.node.map(Node)));
+            Some(page.reset.then_some(PodChange::Reset).into_iter().chain(removed).chain(changed))
+        })
     }
 }
 
@@ -43,8 +44,18 @@ pub trait Index {
     /// What the summary needs to know of one pod, kept so that the pod can be taken out again after it is gone.
     type Entry;
 
+    /// If not empty, JSON pointers to all that `insert` reads of a pod; at most 8. When many pods arrive at once, only
+    /// the first of those that are the same there goes to `insert`. The others are of no interest if it was of none, and
+    /// go to [`insert_like`](Self::insert_like) otherwise.
+    const READS: &[&str] = &[];
+
     /// Counts a pod in, unless it is of no interest.
     fn insert(&mut self, pod: Pod, node: Node) -> Option<Self::Entry>;
+
+    /// As `insert`, given the entry of another pod that is the same at [`READS`](Self::READS).
+    fn insert_like(&mut self, pod: Pod, node: Node, _like: &Self::Entry) -> Option<Self::Entry> {
+        self.insert(pod, node)
+    }
 
     /// Undoes `insert`. The pod and the node may no longer exist.
     fn remove(&mut self, pod: Pod, node: Node, entry: Self::Entry);
@@ -72,19 +83,33 @@ impl<I: Index> Placed<I> {
     /// Catches up with the cluster, and returns the index.
     pub fn sync(&mut self) -> &mut I {
         let Self { feed, entries, index } = self;
-        feed.sync(|change| {
-            let (pod, node) = match change {
-                PodChange::Reset => {
-                    return entries.drain().for_each(|(pod, (node, entry))| index.remove(pod, node, entry));
+        for page in feed.pages() {
+            let mut arrivals = Vec::new();
+            for change in page {
+                let (PodChange::Changed(pod, _) | PodChange::Removed(pod)) = change else {
+                    entries.drain().for_each(|(pod, (node, entry))| index.remove(pod, node, entry));
+                    continue;
+                };
+                if let Some((node, entry)) = entries.remove(&pod) {
+                    index.remove(pod, node, entry);
                 }
-                PodChange::Changed(pod, node) => (pod, node),
-                PodChange::Removed(pod) => (pod, None),
-            };
-            if let Some((node, entry)) = entries.remove(&pod) {
-                index.remove(pod, node, entry);
+                if let PodChange::Changed(_, Some(node)) = change {
+                    arrivals.push((pod, node));
+                }
             }
-            entries.extend(node.and_then(|node| Some((pod, (node, index.insert(pod, node)?)))));
-        });
+
+            let may_repeat = !I::READS.is_empty() && arrivals.len() > 1;
+            let firsts = may_repeat.then(|| Pod::first_alike(I::READS, arrivals.iter().map(|&(pod, _)| pod)));
+            for (place, &(pod, node)) in arrivals.iter().enumerate() {
+                let entry = match firsts.as_ref().map(|firsts| firsts[place]).filter(|&first| first != place) {
+                    Some(first) => {
+                        entries.get(&arrivals[first].0).and_then(|(_, like)| index.insert_like(pod, node, like))
+                    }
+                    None => index.insert(pod, node),
+                };
+                entries.extend(entry.map(|entry| (pod, (node, entry))));
+            }
+        }
         index
     }
 

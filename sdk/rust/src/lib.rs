@@ -65,6 +65,7 @@ pub use points::{
     PreScore, Progress, QueueSort, QueueingHints, Reserve, Scope, Score, Scoring,
 };
 pub use scores::{MAX_SCORE, scale_to_max};
+pub use serde_json;
 pub use status::{Code, Result, Status};
 pub use verdicts::Verdicts;
 pub use wasched_model as model;

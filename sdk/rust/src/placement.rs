@@ -57,9 +57,7 @@ impl Nodes {
             }
             Operator::Exists => narrow(selected, column().map(|value| value.is_some())),
             Operator::DoesNotExist => narrow(selected, column().map(|value| value.is_none())),
-            Operator::Gt | Operator::Lt => {
-                narrow(selected, self.map_label(&requirement.key, |value| requirement.accepts(value)));
-            }
+            _ => narrow(selected, self.map_label(&requirement.key, |value| requirement.accepts(value))),
         }
     }
 }

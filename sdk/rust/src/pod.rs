@@ -19,6 +19,14 @@ impl Pod {
         pods::find(key).map(Self)
     }
 
+    /// For each pod, the place of the first that has the same JSON at all of these pointers; at most 8. It is one call
+    /// to the host.
+    pub fn first_alike(pointers: &[&str], pods: impl IntoIterator<Item = Self>) -> Vec<usize> {
+        let pointers: Vec<_> = pointers.iter().map(|&pointer| pointer.to_owned()).collect();
+        let pods: Vec<_> = pods.into_iter().map(|pod| pod.0).collect();
+        pods::first_alike(&pointers, &pods).into_iter().map(|place| place as usize).collect()
+    }
+
     /// Its `namespace/name`.
     pub fn key(self) -> String {
         format!("{}/{}", self.namespace(), self.name())

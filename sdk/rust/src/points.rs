@@ -6,6 +6,7 @@ use crate::{Change, Cycle, Interest, Node, Nodes, Pod, Result, Verdicts};
 
 /// The answer of a point that can take its time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Progress {
     /// Go on.
     Done,
@@ -17,6 +18,7 @@ pub enum Progress {
 
 /// Which nodes a plugin's filter is to see.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scope {
     /// None: it would pass them all, for the whole attempt.
     Skip,
@@ -28,6 +30,7 @@ pub enum Scope {
 
 /// Whether a plugin's score is to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scoring {
     /// It has no opinion on this pod.
     Skip,
@@ -95,7 +98,7 @@ pub trait PreScore {
 /// Ranks the feasible nodes.
 pub trait Score {
     /// Gets all of them at once. One score for each, from 0 to [`MAX_SCORE`](crate::MAX_SCORE) unless the plugin also
-    /// exports [`NormalizeScore`].
+    /// exports [`NormalizeScore`]. To have no opinion on a pod, skip it in [`PreScore`].
     fn score(&mut self, cycle: &mut Cycle, pod: Pod, nodes: &Nodes) -> Result<Vec<i64>>;
 }
 

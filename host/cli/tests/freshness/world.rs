@@ -106,7 +106,9 @@ impl World {
         let mut others = profile.plugins().to_vec();
         others.remove(choose(others.len()));
         let kept = Profile::new(Arc::clone(profile.name()), 0, others, &Layout::default()).unwrap();
-        self.scheduler.swap(load(Some(&Setup { profiles: vec![Arc::new(kept)], ..Setup::default() }), &self.clock));
+        let mut previous = Setup::default();
+        previous.profiles.push(Arc::new(kept));
+        self.scheduler.swap(load(Some(&previous), &self.clock));
     }
 
     /// Lets every backoff pass, and tries a few pods.

@@ -175,7 +175,7 @@ impl Cluster {
     /// Returns what it replaced.
     pub(crate) fn upsert_node(&mut self, node: Arc<Node>) -> Option<Arc<Node>> {
         let strays = self.strays.0.remove(node.name());
-        let (_, old) = self.nodes.upsert(node);
+        let old = self.nodes.upsert(node);
         for id in strays.into_iter().flatten() {
             self.place(id);
             self.log(id);

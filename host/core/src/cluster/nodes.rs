@@ -139,8 +139,8 @@ impl NodeTable {
         self.images.filled(image)
     }
 
-    /// Returns the node's id, and what it replaced.
-    pub(super) fn upsert(&mut self, node: Arc<Node>) -> (NodeId, Option<Arc<Node>>) {
+    /// Returns what it replaced.
+    pub(super) fn upsert(&mut self, node: Arc<Node>) -> Option<Arc<Node>> {
         let id = self.find(node.name()).or_else(|| self.free.pop()).unwrap_or_else(|| {
             self.slots.push(None);
             NodeId(self.slots.len() as u32 - 1)
@@ -154,7 +154,7 @@ impl NodeTable {
                 *vacant = Some(Slot { node, arrival: self.revision, load: Arc::default() });
             }
         }
-        (id, old)
+        old
     }
 
     /// The node's pods must have been taken off it.

@@ -1,7 +1,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Failure, Rejector};
+use super::Failure;
+use crate::queue::Rejector;
 use crate::text::shorten;
 use crate::{Code, NodeId, Status};
 

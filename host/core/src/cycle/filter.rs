@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Diagnosis, Failure, Rejection};
-use crate::plugin::{Answer, Call, FaultKind, Instance, Plugin, Verdicts};
+use crate::plugin::{Answer, Call, Fault, FaultKind, Instance, Plugin, Verdicts};
 use crate::setup::Stage;
 use crate::spec::{PerPoint, Point};
 use crate::{Code, Handle, NodeId, Status};
@@ -245,7 +245,7 @@ impl Handle {
 fn check_shadow<'a>(plugin: &Plugin, statuses: impl IntoIterator<Item = &'a Status>) -> Answer<()> {
     let is_error = |status: &&Status| matches!(status.code(), Code::Error | Code::Wait);
     match plugin.is_shadow().then(|| statuses.into_iter().find(is_error)).flatten() {
-        Some(odd) => Err(FaultKind::Refused.because(format_args!("it answered {}: {}", odd.code(), odd.message()))),
+        Some(odd) => Err(Fault::refusal(odd)),
         None => Ok(()),
     }
 }

@@ -22,17 +22,10 @@ pub(crate) use what_if::Trial;
 use crate::effect::Measurement;
 use crate::handle::Attempt;
 use crate::plugin::{Answer, Call, Instance, Plugin};
+use crate::queue::Rejector;
 use crate::setup::Profile;
 use crate::spec::Point;
 use crate::{Code, Handle, NodeId, PodId, Status};
-
-/// A plugin whose change of mind could help a stuck pod. An empty name stands for any change at all.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Rejector {
-    pub plugin: Arc<str>,
-    /// Whether it said `Pending`, which spares the pod its backoff.
-    pub pending: bool,
-}
 
 /// Why an attempt ended without a bind.
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Failure;
 use crate::chance::{fingerprint, mix};
-use crate::plugin::{Answer, Call, FaultKind, Instance, Plugin};
+use crate::plugin::{Answer, Call, Fault, FaultKind, Instance, Plugin};
 use crate::setup::{PluginSet, Stage};
 use crate::spec::{PerPoint, Point};
 use crate::{Code, Handle, NodeId, Status};
@@ -49,7 +49,7 @@ impl Scores {
 
     pub(super) fn add(&mut self, opinion: Opinion) {
         for (total, score) in self.totals.iter_mut().zip(&opinion.scores) {
-            // Weights are 32 bits wide and scores at most 100, so nothing here can overflow.
+            // Weights fit 31 bits, and even an extender's scores 24, so nothing here can overflow.
             *total += score * opinion.weight;
         }
         self.opinions.push(opinion);
@@ -131,12 +131,15 @@ impl Handle {
             return stages.iter().filter_map(|stage| self.opinion(stage, nodes).transpose()).collect();
         }
         std::thread::scope(|scope| {
+            // A scorer that the system has no thread for is asked here, with the rest.
             let spawn = |&place: &usize| {
                 let mut fork = self.fork();
-                (place, scope.spawn(move || (fork.opinion(stages[place], nodes), fork)))
+                let ask = move || (fork.opinion(stages[place], nodes), fork);
+                Some((place, std::thread::Builder::new().spawn_scoped(scope, ask).ok()?))
             };
-            let threads: Vec<_> = apart.iter().map(spawn).collect();
-            let own = |place| if apart.contains(&place) { Ok(None) } else { self.opinion(stages[place], nodes) };
+            let threads: Vec<_> = apart.iter().filter_map(spawn).collect();
+            let is_apart = |place| threads.iter().any(|&(apart, _)| apart == place);
+            let own = |place| if is_apart(place) { Ok(None) } else { self.opinion(stages[place], nodes) };
             let mut opinions: Vec<_> = (0..stages.len()).map(own).collect();
             for (place, thread) in threads {
                 let (opinion, fork) = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
@@ -174,7 +177,7 @@ impl Handle {
 /// A plugin whose faults are ignored must not be able to end the attempt with a status either.
 fn check_status(plugin: &Plugin, status: Status) -> Answer<Status> {
     if plugin.is_dispensable() && !matches!(status.code(), Code::Success | Code::Skip) {
-        return Err(FaultKind::Refused.because(format_args!("it answered {}: {}", status.code(), status.message())));
+        return Err(Fault::refusal(&status));
     }
     Ok(status)
 }

@@ -43,7 +43,8 @@ impl Handle {
             Err(fault) => {
                 self.requests.truncate(requests_before);
                 plugin.report(call, fault);
-                let quarantine = seat.health.faulted(call, fault.kind, on_fault, self.clock.monotonic());
+                let quarantine =
+                    seat.health.faulted(call, fault.kind == FaultKind::Slow, on_fault, self.clock.monotonic());
                 if is_broken || quarantine.is_some() {
                     let remains = seat.instance.take();
                     if !plugin.out_of_service.swap(true, Relaxed) {
@@ -62,16 +63,17 @@ impl Handle {
         call: Call,
         work: impl FnOnce(&mut Self) -> Answer<T>,
     ) -> (Answer<T>, Duration) {
+        let started = self.clock.stopwatch();
         let frame = Frame {
             plugin: Arc::clone(plugin),
             call,
+            started,
             nested: Duration::ZERO,
             excused: Duration::ZERO,
             requested_bytes: 0,
             last_error: None,
         };
         let outer = self.frame.replace(frame);
-        let started = self.clock.stopwatch();
         let mut answer = work(self);
         let mut took = self.clock.stopwatch().saturating_sub(started);
         if let Some(frame) = std::mem::replace(&mut self.frame, outer) {
@@ -87,11 +89,15 @@ impl Handle {
         (answer, took)
     }
 
-    /// How long the call in progress may take, extenders included.
-    pub fn time_limit(&self) -> Duration {
-        let Some(Frame { plugin, call, excused, .. }) = &self.frame else { return Duration::ZERO };
+    /// Fails if the call in progress could not go on for so much longer. Waiting for extenders does not count.
+    pub fn check_deadline(&self, further: Duration) -> Answer<()> {
+        let Frame { plugin, call, started, excused, .. } = self.frame()?;
         let limits = &plugin.identity().limits;
-        excused.saturating_add(if *call == Call::Init { limits.init } else { limits.call })
+        let limit = if *call == Call::Init { limits.init } else { limits.call };
+        if self.clock.stopwatch().saturating_sub(*started + *excused).saturating_add(further) > limit {
+            return Err(FaultKind::Timeout.because(format_args!("it did not return within its time limit, {limit:?}")));
+        }
+        Ok(())
     }
 
     /// Runs `wait` without its time counting against the caller.

@@ -1,14 +1,20 @@
 //! The imports `nodes`, `pods`, `objects`, `changed` and `rejections`, which only read.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use foldhash::HashMap;
+use smallvec::SmallVec;
 use wasched_model::Taint;
 
 use super::{Handle, denied, misplaced};
+use crate::change::Change;
 use crate::cluster::{Load, Page, nonzero_account};
 use crate::object::{Amounts, Document, HostPort, Node, Object, Pod};
 use crate::plugin::{Answer, Fault, FaultKind};
 use crate::{Code, NodeId, PodId, Status};
+
+const MOST_POINTERS: usize = 8;
 
 /// One page of the pods' change feed.
 #[derive(Debug)]
@@ -133,6 +139,22 @@ impl Handle {
         self.field(Some(self.visible(self.pod(id)?)?), pointer)
     }
 
+    pub fn first_alike(&self, pointers: &[String], pods: &[PodId]) -> Answer<Vec<u32>> {
+        if pointers.len() > MOST_POINTERS {
+            return Err(
+                FaultKind::Limit.because(format_args!("it compared pods at more than {MOST_POINTERS} pointers"))
+            );
+        }
+        let mut firsts = HashMap::<SmallVec<[_; MOST_POINTERS]>, u32>::default();
+        let first_like = |(place, &id)| {
+            // A pointer may lead deep into a large pod, and no epoch interrupts the host.
+            self.check_deadline(Duration::ZERO)?;
+            let document = self.visible(self.pod(id)?)?;
+            Ok(*firsts.entry(pointers.iter().map(|pointer| document.field(pointer)).collect()).or_insert(place))
+        };
+        (0..).zip(pods).map(first_like).collect()
+    }
+
     pub fn nonzero_requests(&self, id: PodId) -> Answer<&Amounts> {
         Ok(&self.pod(id)?.nonzero)
     }
@@ -210,7 +232,7 @@ impl Handle {
         }
     }
 
-    fn changed(&self, side: fn(&crate::scheduler::Change) -> &Option<Object>, pointer: &str) -> Answer<Option<&str>> {
+    fn changed(&self, side: fn(&Change) -> &Option<Object>, pointer: &str) -> Answer<Option<&str>> {
         let change = self.change.as_ref().ok_or_else(|| misplaced("changed", "in a queueing hint"))?;
         match side(change) {
             Some(Object::Pod(pod)) => self.field(Some(self.visible(pod)?), pointer),

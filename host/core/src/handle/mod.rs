@@ -21,12 +21,12 @@ pub use facts::PodChanges;
 pub use own::Level;
 pub(crate) use tickets::Tickets;
 
+use crate::change::Change;
 use crate::cluster::Load;
 use crate::cycle::{Diagnosis, Trial};
 use crate::effect::Measurement;
 use crate::object::Pod;
 use crate::plugin::{Call, Fault, FaultKind, Outage, Plugin};
-use crate::scheduler::Change;
 use crate::setup::{PluginSet, Profile, Setup};
 use crate::{Clock, Cluster, NodeId, PodId};
 
@@ -94,6 +94,8 @@ pub(crate) struct Wait {
 struct Frame {
     plugin: Arc<Plugin>,
     call: Call,
+    /// On the stopwatch.
+    started: Duration,
     /// Time spent in other plugins, through what-ifs.
     nested: Duration,
     /// Time spent waiting for extenders.

@@ -54,37 +54,58 @@ impl Document {
     pub(crate) fn differs(&self, other: &Self, pointer: &str, ignored: &[&str]) -> bool {
         match (self.find(pointer), other.find(pointer)) {
             (Some((_, ours @ [_, ..])), Some((_, theirs @ [_, ..]))) => {
-                let relevant = |&(key, ..): &(&str, &str, _)| !ignored.contains(&key);
-                let mut theirs = other.members(theirs).filter(relevant).map(|(key, json, _)| (key, json));
-                !self.members(ours).filter(relevant).map(|(key, json, _)| (key, json)).eq(&mut theirs)
+                !self.entries(ours, ignored).eq(other.entries(theirs, ignored))
             }
             (ours, theirs) => ours.map(|(json, _)| json) != theirs.map(|(json, _)| json),
         }
     }
 
     fn find(&self, pointer: &str) -> Option<(&str, &[Member])> {
-        let mut tokens = pointer.split('/');
-        if tokens.next() != Some("") {
-            return None;
+        let (mut json, mut index, mut rest) = (&*self.text, &*self.index, pointer);
+        while !rest.is_empty() {
+            let key;
+            (key, rest) = next_key(rest)?;
+            (json, index) = match index {
+                [] => (search(json, &key)?, index),
+                _ => members(index)
+                    .find(|(member, _)| self.key(member) == key.as_bytes())
+                    .map(|(member, inner)| (self.json_of(member), inner))?,
+            };
         }
-        tokens.try_fold((&*self.text, &*self.index), |(json, index), token| {
-            let key: Cow<'_, str> =
-                if token.contains('~') { token.replace("~1", "/").replace("~0", "~").into() } else { token.into() };
-            if index.is_empty() {
-                return Some((search(json, &key)?, index));
-            }
-            self.members(index).find(|&(name, ..)| name == key).map(|(_, json, index)| (json, index))
-        })
+        Some((json, index))
     }
 
-    fn members<'a>(&'a self, mut index: &'a [Member]) -> impl Iterator<Item = (&'a str, &'a str, &'a [Member])> {
-        std::iter::from_fn(move || {
-            let (&Member { key, value, end, descendants }, rest) = index.split_first()?;
-            let (inner, rest) = rest.split_at(descendants as usize);
-            index = rest;
-            Some((&self.text[key as usize + 1..value as usize - 2], &self.text[value as usize..end as usize], inner))
-        })
+    /// As bytes, since slicing a `str` reads the text, and most keys can be told apart by their lengths.
+    fn key(&self, member: &Member) -> &[u8] {
+        &self.text.as_bytes()[member.key as usize + 1..member.value as usize - 2]
     }
+
+    fn json_of(&self, member: &Member) -> &str {
+        &self.text[member.value as usize..member.end as usize]
+    }
+
+    fn entries<'a>(&'a self, index: &'a [Member], ignored: &[&str]) -> impl Iterator<Item = (&'a [u8], &'a str)> {
+        let entries = members(index).map(|(member, _)| (self.key(member), self.json_of(member)));
+        entries.filter(|(key, _)| !ignored.iter().any(|ignored| ignored.as_bytes() == *key))
+    }
+}
+
+/// One object's own members, each with its descendants.
+fn members(mut index: &[Member]) -> impl Iterator<Item = (&Member, &[Member])> {
+    std::iter::from_fn(move || {
+        let (member, rest) = index.split_first()?;
+        let inner;
+        (inner, index) = rest.split_at(member.descendants as usize);
+        Some((member, inner))
+    })
+}
+
+/// A pointer's first key, and the pointer that is left.
+fn next_key(pointer: &str) -> Option<(Cow<'_, str>, &str)> {
+    let pointer = pointer.strip_prefix('/')?;
+    let (token, rest) = pointer.split_at(pointer.bytes().position(|byte| byte == b'/').unwrap_or(pointer.len()));
+    let is_escaped = token.bytes().any(|byte| byte == b'~');
+    Some((if is_escaped { token.replace("~1", "/").replace("~0", "~").into() } else { token.into() }, rest))
 }
 
 impl fmt::Debug for Document {

@@ -86,7 +86,7 @@ impl Node {
     }
 
     /// Its value for one label.
-    pub fn label(&self, key: &str) -> Option<&str> {
+    pub(crate) fn label(&self, key: &str) -> Option<&str> {
         super::label(&self.labels, key)
     }
 

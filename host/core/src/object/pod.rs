@@ -179,7 +179,9 @@ impl Pod {
     /// The same pod, as it looks once bound to a node.
     pub fn bound_to(&self, node: &str) -> Self {
         let mut value = self.details().value();
-        value["spec"]["nodeName"] = node.into();
+        if let Some(spec) = value.get_mut("spec").and_then(Value::as_object_mut) {
+            spec.insert("nodeName".into(), node.into());
+        }
         if let Some(status) = value.get_mut("status").and_then(Value::as_object_mut) {
             status.remove("nominatedNodeName");
         }
@@ -238,7 +240,7 @@ impl Pod {
     }
 
     /// Whether it has succeeded or failed, and so holds nothing.
-    pub fn is_finished(&self) -> bool {
+    pub(crate) fn is_finished(&self) -> bool {
         self.finished
     }
 

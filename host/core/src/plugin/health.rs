@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Call, FaultKind};
+use super::Call;
 use crate::spec::OnFault;
 
 /// The fault that starts a quarantine.
@@ -37,21 +37,12 @@ impl Health {
         }
     }
 
-    /// Notes a fault, and returns how long a quarantine it earns, if any.
-    pub(crate) fn faulted(
-        &mut self,
-        call: Call,
-        kind: FaultKind,
-        on_fault: OnFault,
-        now: Duration,
-    ) -> Option<Duration> {
+    /// Notes a fault, and returns how long a quarantine it earns, if any. A `grave` one earns it at once.
+    pub(crate) fn faulted(&mut self, call: Call, grave: bool, on_fault: OnFault, now: Duration) -> Option<Duration> {
         if self.last_fault.is_some_and(|(_, back_at)| now > back_at + PROBATION) {
             self.strikes = 0;
         }
-        self.strikes = self.strikes.saturating_add(1);
-        if kind == FaultKind::Slow {
-            self.strikes = self.strikes.max(STRIKES);
-        }
+        self.strikes = self.strikes.saturating_add(1).max(if grave { STRIKES } else { 0 });
         let (first, longest) = match on_fault {
             OnFault::Ignore => (Duration::from_secs(10), Duration::from_secs(600)),
             OnFault::Fail => (Duration::from_secs(1), Duration::from_secs(30)),
@@ -73,7 +64,7 @@ mod tests {
     const FILTER: Call = Call::At(Point::Filter);
 
     fn fault(health: &mut Health, on_fault: OnFault, at_second: u64) -> Option<u64> {
-        health.faulted(FILTER, FaultKind::Trap, on_fault, Duration::from_secs(at_second)).map(|rest| rest.as_secs())
+        health.faulted(FILTER, false, on_fault, Duration::from_secs(at_second)).map(|rest| rest.as_secs())
     }
 
     #[test]

@@ -9,6 +9,7 @@ use crate::{Handle, NodeId, PodId, Status};
 /// Something that a plugin did wrong, as opposed to an answer that it gave.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
+#[non_exhaustive]
 pub struct Fault {
     /// Its kind.
     pub kind: FaultKind,
@@ -19,6 +20,11 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// A status that would end the attempt, from a plugin that may not.
+    pub(crate) fn refusal(status: &Status) -> Self {
+        FaultKind::Refused.because(format_args!("it answered {}: {}", status.code(), status.message()))
+    }
+
     /// An interpreter logs an exception as its message and then its frames, which say more than its own stack would.
     pub(crate) fn add_last_words(&mut self, words: &str) {
         let mut lines = words.lines().map(|line| crate::text::tidy(line.trim(), 1024));

@@ -12,6 +12,7 @@ use crate::spec::Point;
 
 /// What a plugin is called for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Call {
     /// Instantiation, `init` and `interests`.
     Init,

@@ -11,13 +11,17 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use health::Health;
-pub use instance::{Action, Answer, Exports, Fault, FaultKind, Instance, Interest, Program, Progress, Verdicts};
+#[doc(hidden)]
+pub use instance::{Action, Answer, Instance, Interest, Program, Progress, Verdicts};
+pub use instance::{Exports, Fault, FaultKind};
 pub(crate) use lineage::Lineage;
 pub use lineage::{Call, Usage};
 use parking_lot::Mutex;
 pub(crate) use store::Staged;
 
+use crate::change::PENDING_PODS;
 use crate::handle::Request;
+use crate::object::{NODES, PODS};
 use crate::spec::{Capability, Grants, Limits, Mode, OnFault, Point};
 use crate::{Clock, Handle};
 
@@ -80,6 +84,7 @@ pub(crate) struct Outage {
 impl Plugin {
     /// Instantiates and initialises a plugin, on any thread. It takes over the store of its `predecessor`, but what it
     /// writes or asks for is held back until a scheduler puts it into service.
+    #[doc(hidden)]
     pub fn start(
         identity: Identity,
         program: Arc<dyn Program>,
@@ -184,8 +189,7 @@ impl Plugin {
         if interests.len().max(pointers().count()) > MOST_INTERESTS || pointers().any(|it| it.len() > LONGEST_POINTER) {
             return Err(FaultKind::Limit.because(format_args!("it has more than {MOST_INTERESTS} interests or fields")));
         }
-        let is_open =
-            |kind: &str| matches!(kind, "nodes" | "pods" | "pending-pods") || self.identity.grants.reads(kind);
+        let is_open = |kind: &str| matches!(kind, NODES | PODS | PENDING_PODS) || self.identity.grants.reads(kind);
         match interests.iter().find(|interest| !is_open(&interest.kind)) {
             Some(Interest { kind, .. }) => Err(crate::handle::denied("read", kind)),
             None => Ok(()),
@@ -229,8 +233,7 @@ impl Plugin {
 
     /// Notes a rebuild that failed, and returns how long to wait before the next.
     pub(crate) fn rebuild_failed(&self, now: Duration) -> Duration {
-        // Counting as slow starts a quarantine at once.
-        self.seats[0].lock().health.faulted(Call::Init, FaultKind::Slow, self.on_fault(), now).unwrap_or_default()
+        self.seats[0].lock().health.faulted(Call::Init, true, self.on_fault(), now).unwrap_or_default()
     }
 }
 

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Scheduler;
-use crate::cycle::{Failure, Rejector};
+use crate::cycle::Failure;
 use crate::effect::{Decision, Effect, Measurement, Verdict};
 use crate::pace::SHORTEST_WAIT;
 use crate::plugin::{Answer, Call, FaultKind, Instance};
-use crate::queue::SortKey;
+use crate::queue::{Rejector, SortKey};
 use crate::setup::Profile;
 use crate::spec::Point;
 use crate::{Code, Handle, PodId};

@@ -12,6 +12,7 @@ use super::in_flight::{Binding, Step};
 use crate::cycle::{Failure, ScoredNode};
 use crate::effect::{Decision, Effect, Measurement, Outcome, Ticket, Verdict};
 use crate::handle::{Attempt, Wait};
+use crate::job::Job;
 use crate::pace::{Pace, SHORTEST_WAIT};
 use crate::plugin::{Answer, Call, Instance, Plugin, Progress};
 use crate::setup::Profile;
@@ -281,7 +282,7 @@ impl Scheduler {
         let (ticket, pod, node) = (Ticket::fresh(), Arc::clone(&binding.pod), Arc::clone(&binding.node_name));
         self.handle.tickets.open(ticket, None, Some(id), true);
         binding.tickets.push(ticket);
-        self.effects.push(Effect::Job(super::service::bind_job(extender, ticket, pod, node)));
+        self.effects.push(Effect::Job(Job::bind(extender, ticket, pod, node)));
         Some(ticket)
     }
 

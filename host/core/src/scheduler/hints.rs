@@ -4,82 +4,13 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::Scheduler;
-use crate::object::Object;
-use crate::plugin::{Action, Call, FaultKind, Instance, Interest, Plugin};
+use crate::change::{Change, PENDING_PODS};
+use crate::plugin::{Call, FaultKind, Instance, Plugin};
 use crate::queue::Owner;
 use crate::{Handle, PodId};
 
-pub(super) const PENDING_PODS: &str = "pending-pods";
-
 /// How many changes are remembered for attempts in flight. One that has missed more is simply retried.
 const LOGGED: usize = 1024;
-
-/// A change, as queueing hints see it.
-#[derive(Debug)]
-pub(crate) struct Change {
-    kind: Box<str>,
-    key: Arc<str>,
-    pub before: Option<Object>,
-    pub after: Option<Object>,
-    /// The pod that caused it, and which it cannot help.
-    except: Option<PodId>,
-}
-
-impl Change {
-    /// `None` if nothing changed but the object's version.
-    pub(super) fn new(kind: &str, before: Option<Object>, after: Option<Object>) -> Option<Self> {
-        if let (Some(old), Some(new)) = (before.as_ref().map(Object::document), after.as_ref().map(Object::document))
-            && !old.differs(new, "", &["metadata"])
-            && !old.differs(new, "/metadata", &["resourceVersion"])
-        {
-            return None;
-        }
-        let key = Arc::clone(before.as_ref().or(after.as_ref())?.key());
-        Some(Self { kind: kind.into(), key, before, after, except: None })
-    }
-
-    pub(super) fn except(self, pod: PodId) -> Self {
-        Self { except: Some(pod), ..self }
-    }
-
-    fn action(&self) -> Action {
-        match (&self.before, &self.after) {
-            (None, _) => Action::Added,
-            (_, None) => Action::Deleted,
-            _ => Action::Updated,
-        }
-    }
-
-    fn meets(&self, interest: &Interest) -> bool {
-        let differs = |field: &String| match (&self.before, &self.after) {
-            (Some(Object::Pod(old)), Some(Object::Pod(new))) if field == "requests" => old.requests() != new.requests(),
-            (Some(old), Some(new)) => old.document().field(field) != new.document().field(field),
-            _ => false,
-        };
-        *interest.kind == *self.kind
-            && match self.action() {
-                Action::Added => interest.added,
-                Action::Deleted => interest.deleted,
-                Action::Updated => interest.updated.iter().any(differs),
-            }
-    }
-
-    /// As upstream's metrics name it, where they have a name.
-    fn cause(&self) -> Arc<str> {
-        let subject = match &*self.kind {
-            "nodes" => "Node",
-            "pods" => "AssignedPod",
-            PENDING_PODS => "UnschedulablePod",
-            other => other,
-        };
-        let verb = match self.action() {
-            Action::Added => "Add",
-            Action::Updated => "Update",
-            Action::Deleted => "Delete",
-        };
-        format!("{subject}{verb}").into()
-    }
-}
 
 /// The latest changes, kept while attempts are in flight: one may be just what a pod needs if it is then rejected.
 #[derive(Default)]

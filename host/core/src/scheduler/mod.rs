@@ -14,12 +14,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use explain::{Explanation, NodeReport};
-pub(crate) use hints::Change;
 use hints::ChangeLog;
 use in_flight::Bindings;
-pub use service::Completion;
 use service::Service;
 
+use crate::change::Change;
 use crate::cycle::{Failure, Finding, Search};
 use crate::effect::{Decision, Effect, Measurement, Verdict};
 use crate::handle::Attempt;

@@ -5,30 +5,16 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use super::Scheduler;
-use crate::effect::{Effect, Job, Outcome, Ticket};
-use crate::extender::Extender;
+use crate::effect::Effect;
 use crate::handle::Attempt;
-use crate::object::Pod;
-use crate::plugin::{Answer, Call, Fault, Instance, Outage, Plugin};
+use crate::job::{Completion, Finished, Job};
+use crate::plugin::{Call, Fault, Instance, Outage, Plugin};
 use crate::setup::Profile;
 use crate::spec::Point;
-use crate::text::tidy;
-use crate::{Clock, Cluster, Code, Handle, NodeId, Setup};
+use crate::{Handle, NodeId, Setup};
 
 /// How long scheduling pauses for a needed plugin to be rebuilt, rather than fail every pod that comes meanwhile.
 const LONGEST_HOLD: Duration = Duration::from_millis(250);
-
-/// How many nodes a new version is tried on.
-const WARM_UP_NODES: usize = 128;
-
-/// The result of a [`Job`].
-pub struct Completion(Finished);
-
-enum Finished {
-    Nothing,
-    Rebuilt(Arc<Plugin>, Result<Vec<Box<dyn Instance>>, Fault>),
-    Bound(Ticket, Outcome),
-}
 
 #[derive(Default)]
 pub(super) struct Service {
@@ -60,20 +46,6 @@ impl Service {
     pub(super) fn next_timer(&self) -> Option<Duration> {
         self.repairs.iter().flat_map(|repair| [repair.due, repair.hold_until]).flatten().min()
     }
-}
-
-fn job(work: impl FnOnce() -> Finished + Send + 'static) -> Job {
-    Job(Box::new(|| Completion(work())))
-}
-
-pub(super) fn bind_job(extender: Arc<dyn Extender>, ticket: Ticket, pod: Arc<Pod>, node: Arc<str>) -> Job {
-    job(move || {
-        let outcome = match extender.bind(pod.namespace(), pod.name(), pod.uid(), &node) {
-            Ok(()) => Outcome::Done(None),
-            Err(problem) => Outcome::Failed(format!("extender {:?}: {}", extender.role().name, tidy(&problem, 1024))),
-        };
-        Finished::Bound(ticket, outcome)
-    })
 }
 
 impl Scheduler {
@@ -145,7 +117,7 @@ impl Scheduler {
         for plugin in retired.extract_if(.., is_free) {
             repairs.retain(|repair| !Arc::ptr_eq(&repair.plugin, &plugin));
             let mut handle = self.handle.detached();
-            self.effects.push(Effect::Job(job(move || {
+            self.effects.push(Effect::Job(Job::new(move || {
                 plugin.close(&mut handle);
                 Finished::Nothing
             })));
@@ -160,7 +132,7 @@ impl Scheduler {
         let now = self.handle.clock.monotonic();
         for Outage { plugin, quarantine, remains } in std::mem::take(&mut self.handle.outages) {
             let remains = (remains, plugin.seat(Vec::new()));
-            self.effects.push(Effect::Job(job(move || {
+            self.effects.push(Effect::Job(Job::new(move || {
                 drop(remains);
                 Finished::Nothing
             })));
@@ -180,7 +152,7 @@ impl Scheduler {
             repair.hold_until.take_if(|until| *until <= now);
             if repair.due.take_if(|due| *due <= now).is_some() {
                 let (plugin, mut handle) = (Arc::clone(&repair.plugin), self.handle.detached());
-                self.effects.push(Effect::Job(job(move || {
+                self.effects.push(Effect::Job(Job::new(move || {
                     let instances = plugin.build(&mut handle);
                     Finished::Rebuilt(plugin, instances)
                 })));
@@ -242,55 +214,4 @@ fn still_rejects(old: &Profile, new: &Profile, plugin: &str) -> bool {
             .collect::<Vec<_>>()
     };
     !plugin.is_empty() && Point::ALL.into_iter().all(|point| version(old, point) == version(new, point))
-}
-
-impl Setup {
-    /// Runs each plugin that is not yet in service through one scheduling cycle on a snapshot, so that it builds its
-    /// indexes off the scheduling thread, and one that cannot work is found before the swap. Whatever it writes or
-    /// asks for meanwhile is dropped.
-    ///
-    /// # Errors
-    /// The first plugin that faults, with its fault.
-    pub fn warm(&self, cluster: Arc<Cluster>, clock: Arc<dyn Clock>) -> Result<(), (Arc<Plugin>, Fault)> {
-        let Some((id, entry)) = cluster.entries().max_by_key(|&(id, entry)| (entry.node.is_none(), id)) else {
-            return Ok(());
-        };
-        let pod = Arc::clone(&entry.pod);
-        let nodes: Vec<_> = cluster.nodes.order().iter().copied().take(WARM_UP_NODES).collect();
-        let mut handle = Handle::new(cluster, clock, 0);
-        for (profile, plugin) in
-            self.profiles.iter().flat_map(|profile| profile.plugins().iter().map(move |it| (profile, it)))
-        {
-            let Some(staged) = plugin.staged.lock().clone().filter(|_| !nodes.is_empty()) else { continue };
-            let attempt = Attempt::new(id, Arc::clone(&pod), Arc::clone(profile));
-            let (_, result) = handle.within(attempt, |handle| handle.rehearse(plugin, &nodes));
-            *plugin.staged.lock() = Some(staged);
-            result.map_err(|fault| (Arc::clone(plugin), fault))?;
-        }
-        Ok(())
-    }
-}
-
-impl Handle {
-    fn rehearse(&mut self, plugin: &Arc<Plugin>, nodes: &[NodeId]) -> Answer<()> {
-        let (pod, profile) = (self.pod_id(), self.profile());
-        let serves = |point| profile.stages(point).any(|stage| Arc::ptr_eq(&stage.plugin, plugin));
-        let mut run = |point, ask: &dyn Fn(&mut dyn Instance, &mut Self) -> Answer<bool>| {
-            if serves(point) { self.call(plugin, Call::At(point), ask, Ok) } else { Ok(true) }
-        };
-        let mut may_score = nodes.len() > 1;
-        if run(Point::PreFilter, &|it, handle| Ok(it.pre_filter(handle, pod)?.0.code() == Code::Success))? {
-            // A scorer may count on its own filter having passed the nodes that it is given.
-            let all_pass = |it: &mut dyn Instance, handle: &mut Self| {
-                Ok(it.filter(handle, pod, nodes)?.nodes.iter().all(|&verdict| verdict == 0))
-            };
-            may_score &= run(Point::Filter, &all_pass)?;
-        }
-        if may_score
-            && run(Point::PreScore, &|it, handle| Ok(it.pre_score(handle, pod, nodes)?.code() == Code::Success))?
-        {
-            run(Point::Score, &|it, handle| Ok(it.score(handle, pod, nodes)?.is_ok()))?;
-        }
-        Ok(())
-    }
 }

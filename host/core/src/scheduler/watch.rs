@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::Scheduler;
-use super::hints::{Change, PENDING_PODS};
 use super::in_flight::Step;
 use crate::PodId;
+use crate::change::{Change, PENDING_PODS};
 use crate::cluster::{PodEntry, Shown};
 use crate::object::{NODES, Object, PODS, Pod};
 

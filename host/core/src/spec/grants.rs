@@ -8,6 +8,7 @@ use super::Points;
 /// A part of the scheduler's handle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum Capability {
     /// List, allow and reject the pods that wait in permit.
     WaitingPods,
@@ -25,8 +26,8 @@ pub enum Capability {
 
 impl Capability {
     /// The whole handle.
-    pub const ALL: [Self; 6] =
-        [Self::WaitingPods, Self::Activate, Self::Nominate, Self::WhatIf, Self::Extenders, Self::Events];
+    pub const ALL: &[Self] =
+        &[Self::WaitingPods, Self::Activate, Self::Nominate, Self::WhatIf, Self::Extenders, Self::Events];
 }
 
 /// The name in a configuration.
@@ -73,7 +74,7 @@ impl Default for Grants {
 
 impl Grants {
     /// Whether the plugin may read objects of this kind.
-    pub fn reads(&self, kind: &str) -> bool {
+    pub(crate) fn reads(&self, kind: &str) -> bool {
         kind == "namespaces" || self.read.contains(kind)
     }
 }

@@ -53,6 +53,7 @@ impl Default for Limits {
 /// What a plugin's fault does to the attempt.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum OnFault {
     /// It goes on without the plugin's opinion.
     Ignore,
@@ -63,6 +64,7 @@ pub enum OnFault {
 /// Whether a plugin is obeyed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum Mode {
     /// Its answers decide.
     #[default]

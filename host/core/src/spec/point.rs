@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[expect(missing_docs, reason = "`wit/points.wit` describes each")]
+#[non_exhaustive]
 pub enum Point {
     PreEnqueue,
     QueueSort,
@@ -68,6 +69,8 @@ impl Points {
     pub const ALL: Self = Self((1 << Point::ALL.len()) - 1);
     /// Pre-score and score: the points at which a plugin can only rank nodes that already fit.
     pub const SCORING: Self = Self(1 << Point::PreScore as u16 | 1 << Point::Score as u16);
+    /// Those, with pre-filter and filter: the points whose answers shadow mode can leave unheeded.
+    pub const SHADOW: Self = Self(Self::SCORING.0 | 1 << Point::PreFilter as u16 | 1 << Point::Filter as u16);
 
     /// Whether the set has this point.
     pub fn contains(self, point: Point) -> bool {

@@ -19,8 +19,7 @@ impl Controller for Budgets {
             let covers = LabelSelector::deserialize(&budget["spec"]["selector"]).is_ok_and(|it| it.matches(&labels));
             if let Some(allowed @ 1..) = budget["status"]["disruptionsAllowed"].as_i64().filter(|_| covers) {
                 budget["status"]["disruptionsAllowed"] = (allowed - 1).into();
-                // It was decoded once, and only a number has changed.
-                let _ = api.put(KIND, budget);
+                api.rewrite(KIND, budget);
             }
         }
     }

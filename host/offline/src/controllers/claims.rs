@@ -3,8 +3,9 @@ use wasched_core::object::Pod;
 
 use super::Controller;
 use crate::api::Api;
+use crate::json::{items, items_of};
 
-pub(crate) const KIND: &str = "resourceclaims.resource.k8s.io";
+const KIND: &str = "resourceclaims.resource.k8s.io";
 const FINALIZER: &str = "resource.kubernetes.io/delete-protection";
 
 /// Plays the resource claim controller: a pod that leaves gives up its claims, and the last to do so frees the devices.
@@ -18,29 +19,38 @@ impl Controller for Claims {
             if is_abandoned(&claim, pod) {
                 api.delete(KIND, &key);
             } else if was_reserved {
-                // It was decoded once, and has only lost fields.
-                let _ = api.put(KIND, claim);
+                api.rewrite(KIND, claim);
             }
         }
     }
 }
 
+/// Gives up a pod's devices, and keeps its claims.
+pub(crate) fn release_devices(api: &mut Api, pod: &Pod) {
+    for key in claim_keys(pod) {
+        if let Some(mut claim) = api.get(KIND, &key)
+            && release(&mut claim, pod)
+        {
+            api.rewrite(KIND, claim);
+        }
+    }
+}
+
 /// Those that it names, and those that were made for it from templates.
-pub(crate) fn claim_keys(pod: &Pod) -> Vec<String> {
-    let lists = ["/spec/resourceClaims", "/status/resourceClaimStatuses"].map(|pointer| pod.document().field(pointer));
+fn claim_keys(pod: &Pod) -> Vec<String> {
     let entries =
-        lists.into_iter().flatten().flat_map(|json| serde_json::from_str::<Vec<Value>>(json).unwrap_or_default());
+        ["/spec/resourceClaims", "/status/resourceClaimStatuses"].into_iter().flat_map(|at| items_of(pod, at));
     entries.filter_map(|entry| Some(format!("{}/{}", pod.namespace(), entry["resourceClaimName"].as_str()?))).collect()
 }
 
 /// Returns whether the pod had a reservation. It is known by name, since a hand-written pod has no UID to refer to.
-pub(crate) fn release(claim: &mut Value, pod: &Pod) -> bool {
+fn release(claim: &mut Value, pod: &Pod) -> bool {
     let Some(consumers) = claim.pointer_mut("/status/reservedFor").and_then(Value::as_array_mut) else { return false };
     let before = consumers.len();
     consumers.retain(|consumer| consumer["resource"] != "pods" || consumer["name"] != pod.name());
     let was_reserved = consumers.len() < before;
     if was_reserved && consumers.is_empty() {
-        let mut finalizers = list(&claim["metadata"]["finalizers"]).to_vec();
+        let mut finalizers = items(&claim["metadata"]["finalizers"]).to_vec();
         finalizers.retain(|finalizer| finalizer != FINALIZER);
         let deallocated = json!({
             "metadata": {"finalizers": (!finalizers.is_empty()).then_some(finalizers)},
@@ -54,12 +64,8 @@ pub(crate) fn release(claim: &mut Value, pod: &Pod) -> bool {
 /// Whether it is to go, with its owner or by an earlier deletion, and nothing holds it back any longer.
 fn is_abandoned(claim: &Value, pod: &Pod) -> bool {
     let metadata = &claim["metadata"];
-    let is_owned = list(&metadata["ownerReferences"]).iter().any(|owner| owner["uid"] == pod.uid());
+    let is_owned = items(&metadata["ownerReferences"]).iter().any(|owner| owner["uid"] == pod.uid());
     (is_owned || metadata["deletionTimestamp"].is_string())
-        && list(&metadata["finalizers"]).is_empty()
-        && list(&claim["status"]["reservedFor"]).is_empty()
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+        && items(&metadata["finalizers"]).is_empty()
+        && items(&claim["status"]["reservedFor"]).is_empty()
 }

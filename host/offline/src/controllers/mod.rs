@@ -1,9 +1,11 @@
 //! Stand-ins for the controllers that a pod's placement waits on. They act only while a simulation runs.
 
 mod budgets;
-pub(crate) mod claims;
+mod claims;
 mod volumes;
 
+pub(crate) use claims::release_devices;
+pub(crate) use volumes::renew_ephemeral_volumes;
 use wasched_core::object::Pod;
 
 use crate::api::{Api, Notice};

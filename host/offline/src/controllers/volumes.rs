@@ -7,12 +7,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use serde_json::{Value, json};
+use wasched_core::object::Pod;
 use wasched_model::Quantity;
 
-use self::objects::{Claim, SELECTED_NODE, Volume};
+use self::objects::{BIND_COMPLETED, Claim, SELECTED_NODE, Volume};
 use self::provisioner::{CAPACITIES, CLASSES, Provisioned, Provisioner};
 use super::Controller;
 use crate::api::Api;
+use crate::json::{items_of, text};
 
 const CLAIMS: &str = "persistentvolumeclaims";
 const VOLUMES: &str = "persistentvolumes";
@@ -123,7 +125,7 @@ fn bind(claim: Claim, volume: Volume) -> [Written; 2] {
     let volume = patched(volume.into_json(), json!({"spec": {"claimRef": owner}, "status": {"phase": "Bound"}}));
     let spec = &volume["spec"];
     let bound = json!({
-        "metadata": {"annotations": {"pv.kubernetes.io/bind-completed": "yes"}},
+        "metadata": {"annotations": {BIND_COMPLETED: "yes"}},
         "spec": {"volumeName": volume_name},
         "status": {"phase": "Bound", "accessModes": spec["accessModes"], "capacity": spec["capacity"]},
     });
@@ -133,4 +135,20 @@ fn bind(claim: Claim, volume: Volume) -> [Written; 2] {
 fn patched(mut object: Value, patch: Value) -> Value {
     json_patch::merge(&mut object, &patch);
     object
+}
+
+/// An ephemeral volume dies with its pod, so one that was made for the old node must not tie the successor to it.
+pub(crate) fn renew_ephemeral_volumes(api: &mut Api, pod: &Pod) {
+    for volume in items_of(pod, "/spec/volumes").iter().filter(|volume| volume["ephemeral"].is_object()) {
+        let key = format!("{}-{}", pod.key(), text(&volume["name"]));
+        let follows_its_pod = |claim: &Value| claim["metadata"]["annotations"][SELECTED_NODE].is_string();
+        let Some(mut claim) = api.get(CLAIMS, &key).filter(follows_its_pod) else { continue };
+        // With another UID, it is no longer the claim that the old volume refers to.
+        let uid = format!("{}-renewed", text(&claim["metadata"]["uid"]));
+        let annotations = json!({SELECTED_NODE: null, BIND_COMPLETED: null});
+        let renewal = json!({"metadata": {"uid": uid, "annotations": annotations}, "spec": {"volumeName": null}});
+        json_patch::merge(&mut claim, &renewal);
+        claim["status"] = json!({"phase": "Pending"});
+        api.rewrite(CLAIMS, claim);
+    }
 }

@@ -6,7 +6,7 @@ use wasmtime::Result;
 
 use super::owned;
 use crate::bindings::imported::{nodes, objects, pods};
-use crate::bindings::{node_ids, node_numbers, pod_numbers};
+use crate::bindings::{node_ids, node_numbers, pod_ids, pod_numbers};
 use crate::sandbox::Guest;
 
 fn pairs(labels: &Labels) -> Vec<(String, String)> {
@@ -144,6 +144,10 @@ impl pods::Host for Guest {
 
     fn field(&mut self, pod: u32, pointer: String) -> Result<Option<String>> {
         Ok(owned(self.handle()?.pod_field(PodId(pod), &pointer)?))
+    }
+
+    fn first_alike(&mut self, pointers: Vec<String>, pods: Vec<u32>) -> Result<Vec<u32>> {
+        Ok(self.handle()?.first_alike(&pointers, &pod_ids(pods))?)
     }
 
     fn requests(&mut self, pod: u32) -> Result<Vec<pods::Amount>> {

@@ -214,6 +214,11 @@ class Pod(Document):
         found = pods.find(key)
         return None if found is None else Pod(found)
 
+    @staticmethod
+    def first_alike(pointers: Iterable[str], among: Iterable[Pod]) -> list[int]:
+        """For each pod, the place of the first that has the same JSON at all of these pointers; at most 8."""
+        return pods.first_alike(list(pointers), [pod.id for pod in among])
+
     @property
     def key(self) -> str:
         """Its `namespace/name`."""

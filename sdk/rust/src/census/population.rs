@@ -19,8 +19,8 @@ const SWEEP_INTERVAL: u32 = 64;
 pub struct Census(Placed<Population>);
 
 impl Census {
-    /// Catches up with the cluster, and returns where the pods are that this selector selects. Do not add to it.
-    pub fn tally(&mut self, selector: &PodSelector) -> &mut Tally {
+    /// Catches up with the cluster, and returns where the pods are that this selector selects.
+    pub fn tally(&mut self, selector: &PodSelector) -> &Tally {
         self.0.sync().tally(selector)
     }
 }
@@ -77,7 +77,7 @@ impl Population {
         }
     }
 
-    pub(super) fn tally(&mut self, selector: &PodSelector) -> &mut Tally {
+    pub(super) fn tally(&mut self, selector: &PodSelector) -> &Tally {
         if self.unswept >= SWEEP_INTERVAL {
             self.sweep();
         }
@@ -93,7 +93,7 @@ impl Population {
         });
         self.questions += 1;
         kept.last_question = self.questions;
-        &mut kept.tally
+        &kept.tally
     }
 
     fn sweep(&mut self) {
@@ -123,8 +123,15 @@ impl Population {
 impl Index for Population {
     type Entry = Slot;
 
+    const READS: &[&str] = &["/metadata/namespace", "/metadata/labels", "/metadata/deletionTimestamp"];
+
     fn insert(&mut self, pod: Pod, node: Node) -> Option<Slot> {
         Some(self.arrive(Identity::of(pod), node))
+    }
+
+    fn insert_like(&mut self, _pod: Pod, node: Node, &group: &Slot) -> Option<Slot> {
+        self.count(group, node, 1);
+        Some(group)
     }
 
     fn remove(&mut self, _pod: Pod, node: Node, group: Slot) {

@@ -14,8 +14,10 @@ const MAX_TOPOLOGIES: usize = 16;
 pub struct Tally {
     nodes: SparseCounts,
     total: u32,
-    sums: Vec<(Weak<Topology>, Rc<RefCell<Sums>>)>,
+    sums: RefCell<Vec<KeptSums>>,
 }
+
+type KeptSums = (Weak<Topology>, Rc<RefCell<Sums>>);
 
 impl Tally {
     /// Counts pods in on a node, or out if `pods` is negative.
@@ -23,7 +25,7 @@ impl Tally {
         let (before, after) = self.nodes.add(node.index(), pods);
         let pods = after.wrapping_sub(before) as i32;
         self.total = self.total.saturating_add_signed(pods);
-        self.sums.retain(|(topology, sums)| {
+        self.sums.get_mut().retain(|(topology, sums)| {
             topology.upgrade().inspect(|topology| sums.borrow_mut().add(topology, node, pods)).is_some()
         });
     }
@@ -40,27 +42,29 @@ impl Tally {
     }
 
     /// The sums by domain. They are added up when first asked for, and kept up to date for the next time.
-    pub fn by(&mut self, topology: &Rc<Topology>) -> DomainCounts {
-        let known = self.sums.iter().find(|(known, _)| known.as_ptr() == Rc::as_ptr(topology));
-        let sums = known.map(|(_, sums)| Rc::clone(sums)).unwrap_or_else(|| self.add_up(topology));
+    pub fn by(&self, topology: &Rc<Topology>) -> DomainCounts {
+        let kept = &mut *self.sums.borrow_mut();
+        let known = kept.iter().find(|(known, _)| known.as_ptr() == Rc::as_ptr(topology));
+        let sums = known.map(|(_, sums)| Rc::clone(sums)).unwrap_or_else(|| self.add_up(topology, kept));
         DomainCounts { topology: Rc::clone(topology), sums }
     }
 
-    fn add_up(&mut self, topology: &Rc<Topology>) -> Rc<RefCell<Sums>> {
+    fn add_up(&self, topology: &Rc<Topology>, kept: &mut Vec<KeptSums>) -> Rc<RefCell<Sums>> {
         let mut sums = Sums::default();
         self.nodes.iter().for_each(|(node, pods)| sums.add(topology, Node(node as u32), pods as i32));
-        self.sums.retain(|(topology, _)| topology.strong_count() > 0);
-        if self.sums.len() == MAX_TOPOLOGIES {
-            self.sums.remove(0);
+        kept.retain(|(topology, _)| topology.strong_count() > 0);
+        if kept.len() == MAX_TOPOLOGIES {
+            kept.remove(0);
         }
         let sums = Rc::new(RefCell::new(sums));
-        self.sums.push((Rc::downgrade(topology), Rc::clone(&sums)));
+        kept.push((Rc::downgrade(topology), Rc::clone(&sums)));
         sums
     }
 
     /// About how many bytes it takes.
     pub(super) fn size(&self) -> usize {
-        let sums = self.sums.iter().map(|(_, sums)| 256 + sums.borrow().domains.size(self.total));
+        let kept = self.sums.borrow();
+        let sums = kept.iter().map(|(_, sums)| 256 + sums.borrow().domains.size(self.total));
         256 + self.nodes.size(self.total) + sums.sum::<usize>()
     }
 }

@@ -140,6 +140,10 @@ static void look_around(wasched_pod pod) {
   while (rival->pod != pod_named("rival")) rival++;
   SAW("feed", "%zu,%zu,%s", page.changed.len, wasched_pod_changes(page.cursor).changed.len,
       truth(rival->placed && rival->node == *abc && !page.more));
+  const wasched_pod among[] = {pod_named("gated"), pod, pod_named("intruder"), pod_named("rival")};
+  const char *const pointers[] = {"/spec/priority", "/spec/nodeName", NULL};
+  const uint32_t *firsts = wasched_pods_first_alike((wasched_pods){among, 4}, pointers);
+  SAW("alike", "[%u,%u,%u,%u]", firsts[0], firsts[1], firsts[2], firsts[3]);
   const char *key = wasched_object_changes("configmaps", 0).keys.at->at, *member;
   const char *value = text_of(wasched_json_first(wasched_object_field("configmaps", key, "/data"), &member));
   SAW("mirror", "{%s:{%s:%s}}", key, member, value);

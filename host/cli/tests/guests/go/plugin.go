@@ -173,6 +173,8 @@ func lookAround(pod wasched.Pod) {
 	saw("requests", pod.Requests(), pod.NonzeroRequests())
 	index, feed := &placements{nodes: map[wasched.Pod]wasched.Node{}}, &wasched.PodFeed{}
 	saw("feed", index.sync(feed), index.sync(feed), index.nodes[podNamed("rival")] == nodes[0])
+	among := []wasched.Pod{podNamed("gated"), pod, podNamed("intruder"), podNamed("rival")}
+	saw("alike", wasched.FirstAlike([]string{"/spec/priority", "/spec/nodeName"}, among))
 	data := map[string]any{}
 	for key, object := range (&wasched.Mirror[configMap]{Kind: configMaps}).Sync() {
 		data[key] = object.Data

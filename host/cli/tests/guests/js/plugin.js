@@ -98,6 +98,8 @@ export default class Probe {
     saw("requests", pod.requests, pod.nonzeroRequests);
     const placements = new Placements();
     saw("feed", placements.sync().size, placements.sync().size, placements.nodes.get(podNamed("rival").id) === node);
+    const among = [podNamed("gated"), pod, podNamed("intruder"), podNamed("rival")];
+    saw("alike", Pod.firstAlike(["/spec/priority", "/spec/nodeName"], among));
     saw("mirror", new Map([...new objects.Mirror(LEDGER[0]).sync()].map(([key, found]) => [key, found.data])));
   }
 

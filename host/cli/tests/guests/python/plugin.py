@@ -114,6 +114,8 @@ class Probe(Plugin):
         saw("requests", pod.requests, pod.nonzero_requests)
         placements = Placements()
         saw("feed", len(placements.sync()), len(placements.sync()), placements.nodes[pod_named("rival")] == nodes[0])
+        among = [pod_named("gated"), pod, pod_named("intruder"), pod_named("rival")]
+        saw("alike", Pod.first_alike(["/spec/priority", "/spec/nodeName"], among))
         saw("mirror", {key: found["data"] for key, found in objects.Mirror(LEDGER[0], dict).sync().items()})
 
     def add_pod(self, cycle: Cycle, pod: Pod, other: Pod, node: Node) -> None:

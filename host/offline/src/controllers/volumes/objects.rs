@@ -4,22 +4,15 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use wasched_model::{LabelSelector, Labels, Quantity};
 
+use crate::json::{items, text};
+
 pub(super) const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
+pub(super) const BIND_COMPLETED: &str = "pv.kubernetes.io/bind-completed";
 
 pub(super) struct Claim(Value);
 
 #[derive(Clone)]
 pub(super) struct Volume(Value);
-
-/// The text of a field, or nothing.
-pub(super) fn text(field: &Value) -> &str {
-    field.as_str().unwrap_or_default()
-}
-
-/// The items of a field, or none.
-pub(super) fn items(field: &Value) -> &[Value] {
-    field.as_array().map_or(&[], Vec::as_slice)
-}
 
 /// The `namespace/name` in some metadata or a reference.
 fn key(named: &Value) -> String {
@@ -77,7 +70,7 @@ impl Claim {
     }
 
     pub(super) fn needs_binding(&self) -> bool {
-        self.0["metadata"]["annotations"]["pv.kubernetes.io/bind-completed"].is_null() && !is_terminating(&self.0)
+        self.0["metadata"]["annotations"][BIND_COMPLETED].is_null() && !is_terminating(&self.0)
     }
 
     pub(super) fn selects(&self, volume: &Volume) -> bool {

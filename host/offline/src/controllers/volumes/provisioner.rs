@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 use wasched_core::object::NODES;
 use wasched_model::{LabelSelector, Quantity};
 
-use super::objects::{Claim, Volume, items, labels, text};
+use super::objects::{Claim, Volume, labels};
 use super::{Written, patched};
 use crate::api::Api;
+use crate::json::{items, text};
 
 pub(super) const CAPACITIES: &str = "csistoragecapacities.storage.k8s.io";
 pub(super) const CLASSES: &str = "storageclasses.storage.k8s.io";

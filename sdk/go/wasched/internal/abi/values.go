@@ -38,6 +38,11 @@ func TextAt(address, length uint32) string {
 	return String(ListAt[byte](address, length)).Text()
 }
 
+// Address is the first of the two parameters as which a list is passed.
+func (l List[T]) Address() uint32 {
+	return l.address
+}
+
 func (l List[T]) view() []T {
 	if l.length == 0 {
 		return nil

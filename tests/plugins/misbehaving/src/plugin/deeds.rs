@@ -60,6 +60,10 @@ pub(super) fn commit(deed: &str, pod: u32, node: u32) {
         "panic" => panic!("out of ideas"),
         "ask-millions" => drop(nodes::allocatable("cpu", &vec![node; 1_500_000])),
         "pass-millions" => drop(nodes::allocatable("cpu", &vec![node; 4_000_000])),
+        "compare-millions" => {
+            drop(pods::first_alike(&vec!["/spec/containers/0/name".into(); 8], &vec![pod; 1_500_000]))
+        }
+        "many-pointers" => drop(pods::first_alike(&vec![String::new(); 9], &[pod])),
         "bad-node" => drop(nodes::label("zone", &[node, u32::MAX])),
         "bad-pod" => drop(pods::name(u32::MAX)),
         "bad-symbol" => drop(nodes::symbol_text(u32::MAX)),

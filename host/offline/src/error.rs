@@ -1,0 +1,34 @@
+/// What a simulation cannot do.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An API server would refuse it.
+    #[error(transparent)]
+    Refused(#[from] wasched_manifests::Error),
+    /// The scheduler cannot read it.
+    #[error("{origin}: {kind} {key:?}: {cause}")]
+    Unreadable {
+        /// Where it came from.
+        origin: String,
+        /// Its kind.
+        kind: String,
+        /// Its key.
+        key: String,
+        /// What is wrong.
+        cause: String,
+    },
+    /// There is no node of this name.
+    #[error("there is no node named {0:?}")]
+    NoSuchNode(String),
+    /// The scheduler would leave a pod with this key alone.
+    #[error("copies of {0:?} are not this scheduler's to place: remove nodeName, or give a profile's schedulerName")]
+    NotServed(String),
+    /// A plugin or an extender failed, where a verdict was needed.
+    #[error("scheduling {pod:?} failed: {message}")]
+    Failed {
+        /// The pod's key.
+        pod: String,
+        /// What went wrong.
+        message: String,
+    },
+}
