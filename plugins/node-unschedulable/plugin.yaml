@@ -4,4 +4,4 @@ metadata: {name: NodeUnschedulable}
 spec:
   source: node-unschedulable.wasm
   grants:
-    points: [filter]
+    points: [preFilter, filter]

@@ -8,6 +8,27 @@ use wasched_sdk::prelude::*;
 pub struct NodeUnschedulable {
     #[serde(skip)]
     tolerations: Memo<Vec<Toleration>>,
+    #[serde(skip)]
+    cordoned: Cordoned,
+}
+
+/// The cordoned nodes. They are few, and seldom change.
+#[derive(Default)]
+struct Cordoned {
+    revision: u64,
+    nodes: Set<Node>,
+}
+
+impl Cordoned {
+    fn sync(&mut self) -> &Set<Node> {
+        let revision = Nodes::revision();
+        if revision != self.revision {
+            let all = Nodes::all();
+            let nodes = all.iter().zip(all.unschedulable()).filter_map(|(node, cordoned)| cordoned.then_some(node));
+            *self = Self { revision, nodes: nodes.collect() };
+        }
+        &self.nodes
+    }
 }
 
 impl NodeUnschedulable {
@@ -19,13 +40,20 @@ impl NodeUnschedulable {
     }
 }
 
+/// Upstream has no pre-filter here. Skipping spares a call for each batch and each what-if.
+impl PreFilter for NodeUnschedulable {
+    fn pre_filter(&mut self, _: &mut Cycle, pod: Pod) -> Result<Scope> {
+        Ok(if self.cordoned.sync().is_empty() || self.tolerates_cordons(pod)? { Scope::Skip } else { Scope::AllNodes })
+    }
+}
+
 impl Filter for NodeUnschedulable {
     fn filter(&mut self, _: &mut Cycle, pod: Pod, nodes: &Nodes) -> Result<Verdicts> {
-        let cordoned = nodes.unschedulable();
-        if !cordoned.contains(&true) || self.tolerates_cordons(pod)? {
+        if self.tolerates_cordons(pod)? {
             return Ok(Verdicts::pass(nodes));
         }
-        let is_open = cordoned.into_iter().map(|cordoned| !cordoned);
+        let cordoned = self.cordoned.sync();
+        let is_open = nodes.iter().map(|node| !cordoned.contains(&node));
         Ok(Verdicts::reject_unless(is_open, || Status::unresolvable("node(s) were unschedulable")))
     }
 }
@@ -41,4 +69,4 @@ impl QueueingHints for NodeUnschedulable {
     }
 }
 
-export!(NodeUnschedulable: Filter, QueueingHints);
+export!(NodeUnschedulable: PreFilter, Filter, QueueingHints);

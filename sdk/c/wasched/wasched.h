@@ -124,7 +124,7 @@ uint32_t wasched_image_holders(const char *image);
 
 wasched_nodes wasched_nodes_all(void);
 uint32_t wasched_nodes_count(void);
-// Rises whenever a node is added or deleted, or its labels or taints change.
+// Rises whenever a node is added or deleted, or its labels, taints or cordon change.
 uint64_t wasched_nodes_revision(void);
 
 bool wasched_node_find(const char *name, wasched_node *node);

@@ -41,8 +41,8 @@ func AllNodes() Nodes { return ask0(nodesAll).Copy() }
 // NodeCount returns how many nodes the cluster has.
 func NodeCount() int { return int(nodesCount()) }
 
-// NodesRevision rises whenever a node is added or deleted, or its labels or taints change. Whatever was computed from
-// a [Node], [Symbol] or [TaintSet] holds while it stays the same.
+// NodesRevision rises whenever a node is added or deleted, or its labels, taints or cordon change. Whatever was
+// computed from a [Node], [Symbol] or [TaintSet] holds while it stays the same.
 func NodesRevision() uint64 { return nodesRevision() }
 
 // ImageHolders returns how many nodes of the cluster report an image of exactly this name.

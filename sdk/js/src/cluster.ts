@@ -114,7 +114,7 @@ export class Nodes implements Iterable<Node> {
     return nodes.count();
   }
 
-  /** Rises whenever a node is added or deleted, or its labels or taints change. */
+  /** Rises whenever a node is added or deleted, or its labels, taints or cordon change. */
   static revision(): number {
     return Number(nodes.revision());
   }

@@ -72,7 +72,7 @@ impl Nodes {
         nodes::count() as usize
     }
 
-    /// Rises whenever a node is added or deleted, or its labels or taints change. Whatever was computed from
+    /// Rises whenever a node is added or deleted, or its labels, taints or cordon change. Whatever was computed from
     /// [`Node`]s, [`Symbol`]s and [`TaintSet`]s holds while it stays the same.
     pub fn revision() -> u64 {
         nodes::revision()

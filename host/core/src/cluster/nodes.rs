@@ -196,7 +196,10 @@ impl NodeTable {
                 self.images.set(name, id, size.saturating_add(1).max(1));
             }
         }
-        self.unschedulable.set(id, new.is_some_and(|node| node.unschedulable));
+        if changed(|old, new| old.unschedulable == new.unschedulable) {
+            self.revision += 1;
+            self.unschedulable.set(id, new.is_some_and(|node| node.unschedulable));
+        }
         self.fingerprints.set(id, new.map_or(0, |node| node.fingerprint));
     }
 

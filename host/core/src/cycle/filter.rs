@@ -12,9 +12,18 @@ use crate::{Code, Handle, NodeId, Status};
 /// How far to look for feasible nodes.
 pub(crate) enum Search<'a> {
     /// Until enough are found, from a start that moves on, so that every node has its turn.
-    Enough(&'a mut usize),
+    Enough(&'a mut Sweep),
     /// At every node.
     Thorough,
+}
+
+/// What one search leaves for the next.
+#[derive(Default)]
+pub(crate) struct Sweep {
+    /// Where in the order of nodes to begin.
+    start: usize,
+    /// How many nodes it examined.
+    examined: usize,
 }
 
 /// What pre-filter leaves of the cluster.
@@ -32,8 +41,12 @@ fn enough(percentage: u8, nodes: usize) -> usize {
 }
 
 /// How many more nodes to filter. A further batch costs as much as some hundred nodes, so it aims a little over.
-fn batch_size(wanted: usize, found: usize, examined: usize) -> usize {
-    let nodes = (wanted - found).saturating_mul(examined.max(1)) / found.max(1);
+fn batch_size(wanted: usize, found: usize, examined: usize, examined_before: usize) -> usize {
+    let nodes = match examined {
+        // The last pod is a guide to this one, though it may have been far harder to place.
+        0 => examined_before.clamp(wanted, wanted.saturating_mul(3) / 2),
+        _ => (wanted - found).saturating_mul(examined) / found.max(1),
+    };
     nodes.saturating_add(nodes / 8 + 8)
 }
 
@@ -51,7 +64,7 @@ impl Handle {
             Scope::Only(nodes) => nodes,
             Scope::Nothing => return Ok(Vec::new()),
         };
-        let Search::Enough(start) = search else {
+        let Search::Enough(sweep) = search else {
             let feasible = self.filter_nodes(candidates.to_vec(), diagnosis)?;
             return self.filter_with_extenders(feasible, diagnosis);
         };
@@ -68,20 +81,20 @@ impl Handle {
             profile.stages[Point::Score].is_empty() && !self.setup.extenders.iter().any(|it| has_a_say(it.role()));
         let wanted = if any_will_do { 1 } else { enough(profile.percentage_of_nodes_to_score, candidates.len()) };
         let (feasible, examined) =
-            self.timed(Point::Filter, |handle| handle.filter_until(candidates, *start, wanted, diagnosis))?;
-        *start = (*start + examined) % all.len();
+            self.timed(Point::Filter, |handle| handle.filter_until(candidates, sweep, wanted, diagnosis))?;
+        *sweep = Sweep { start: (sweep.start + examined) % all.len(), examined };
         self.filter_with_extenders(feasible, diagnosis)
     }
 
-    /// The first `wanted` nodes that pass, going round from `start`, and how many nodes lie up to the last of them.
+    /// The first `wanted` nodes that pass, going round the nodes, and how many nodes lie up to the last of them.
     fn filter_until(
         &mut self,
         nodes: &[NodeId],
-        start: usize,
+        sweep: &Sweep,
         wanted: usize,
         diagnosis: &mut Diagnosis,
     ) -> Result<(Vec<NodeId>, usize), Failure> {
-        let (before, after) = nodes.split_at(start.checked_rem(nodes.len()).unwrap_or(0));
+        let (before, after) = nodes.split_at(sweep.start.checked_rem(nodes.len()).unwrap_or(0));
         let stretch = |from: usize, to: usize| {
             let split = after.len();
             [&after[from.min(split)..to.min(split)], &before[from.saturating_sub(split)..to.saturating_sub(split)]]
@@ -89,7 +102,8 @@ impl Handle {
         };
         let (mut feasible, mut examined) = (Vec::new(), 0);
         while examined < nodes.len() {
-            let end = examined.saturating_add(batch_size(wanted, feasible.len(), examined)).min(nodes.len());
+            let end =
+                examined.saturating_add(batch_size(wanted, feasible.len(), examined, sweep.examined)).min(nodes.len());
             feasible.extend(self.filter_nodes(stretch(examined, end), diagnosis)?);
             if let Some(&last) = feasible.get(wanted - 1) {
                 feasible.truncate(wanted);

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub(crate) use diagnosis::{Diagnosis, Rejection};
 pub use extenders::Candidate;
-pub(crate) use filter::Search;
+pub(crate) use filter::{Search, Sweep};
 pub use score::ScoredNode;
 pub(crate) use score::Scores;
 pub use shadow::ShadowOpinion;

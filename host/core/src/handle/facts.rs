@@ -15,6 +15,7 @@ use crate::plugin::{Answer, Fault, FaultKind};
 use crate::{Code, NodeId, PodId, Status};
 
 const MOST_POINTERS: usize = 8;
+const BYTES_BETWEEN_CHECKS: usize = 128 << 10;
 
 /// One page of the pods' change feed.
 #[derive(Debug)]
@@ -145,14 +146,19 @@ impl Handle {
                 FaultKind::Limit.because(format_args!("it compared pods at more than {MOST_POINTERS} pointers"))
             );
         }
-        let mut firsts = HashMap::<SmallVec<[_; MOST_POINTERS]>, u32>::default();
-        let first_like = |(place, &id)| {
+        // Apart from the rest, so that the processor can fetch many pods at once.
+        let documents = pods.iter().map(|&id| self.visible(self.pod(id)?)).collect::<Answer<Vec<_>>>()?;
+        let (mut firsts, mut unchecked) = (HashMap::<SmallVec<[_; MOST_POINTERS]>, u32>::default(), 0);
+        let places = (0..).zip(documents).map(|(place, document)| {
             // A pointer may lead deep into a large pod, and no epoch interrupts the host.
-            self.check_deadline(Duration::ZERO)?;
-            let document = self.visible(self.pod(id)?)?;
+            unchecked += document.json().len();
+            if unchecked > BYTES_BETWEEN_CHECKS {
+                unchecked = 0;
+                self.check_deadline(Duration::ZERO)?;
+            }
             Ok(*firsts.entry(pointers.iter().map(|pointer| document.field(pointer)).collect()).or_insert(place))
-        };
-        (0..).zip(pods).map(first_like).collect()
+        });
+        places.collect()
     }
 
     pub fn nonzero_requests(&self, id: PodId) -> Answer<&Amounts> {

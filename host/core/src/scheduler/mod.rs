@@ -19,7 +19,7 @@ use in_flight::Bindings;
 use service::Service;
 
 use crate::change::Change;
-use crate::cycle::{Failure, Finding, Search};
+use crate::cycle::{Failure, Finding, Search, Sweep};
 use crate::effect::{Decision, Effect, Measurement, Verdict};
 use crate::handle::Attempt;
 use crate::object::Pod;
@@ -61,8 +61,7 @@ pub struct Scheduler {
     changes: VecDeque<Arc<Change>>,
     change_log: ChangeLog,
     effects: Vec<Effect>,
-    /// Where in the order of nodes the next search begins.
-    next_start: usize,
+    sweep: Sweep,
 }
 
 impl Scheduler {
@@ -79,7 +78,7 @@ impl Scheduler {
             changes: VecDeque::new(),
             change_log: ChangeLog::default(),
             effects: Vec::new(),
-            next_start: 0,
+            sweep: Sweep::default(),
         };
         scheduler.swap(setup);
         scheduler
@@ -178,7 +177,7 @@ impl Scheduler {
     fn schedule(&mut self, id: PodId) {
         let started = self.handle.clock.stopwatch();
         let Some(attempt) = self.attempt_for(id) else { return drop(self.queue.remove(id)) };
-        let (search, may_preempt) = (Search::Enough(&mut self.next_start), self.options.post_filter);
+        let (search, may_preempt) = (Search::Enough(&mut self.sweep), self.options.post_filter);
         let count = self.options.top_nodes;
         let (attempt, (choice, top_nodes)) = self.handle.within(attempt, |handle| {
             let Finding { choice, feasible, scores, .. } = handle.choose_node(search, may_preempt);

@@ -139,7 +139,7 @@ class Nodes:
 
     @staticmethod
     def revision() -> int:
-        """Rises whenever a node is added or deleted, or its labels or taints change."""
+        """Rises whenever a node is added or deleted, or its labels, taints or cordon change."""
         return nodes.revision()
 
     @staticmethod
