@@ -11,6 +11,10 @@ use std::process::ExitCode;
 
 use clap::{ArgAction, Parser};
 
+/// A cycle makes some hundreds of small allocations, and loading a cluster millions.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A Kubernetes scheduler whose plugins are all sandboxed WebAssembly components.
 #[derive(Parser)]
 #[command(version, max_term_width = 110)]
