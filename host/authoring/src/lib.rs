@@ -2,6 +2,10 @@
 //!
 //! The templates, the SDKs and the contract are embedded from `assets/`, whose entries are mostly links into the
 //! repository, so an author needs only the binary and the language's own toolchain.
+//!
+//! It is a part of the `wasched` command, and has no interface of its own.
+
+#![doc(hidden)]
 
 mod component;
 mod error;

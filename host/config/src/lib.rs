@@ -44,6 +44,7 @@ use crate::plugin::PluginDocument;
 pub use crate::plugin::PluginSpec;
 pub use crate::profile::Profile;
 use crate::scheduler::SchedulerDocument;
+#[doc(hidden)]
 pub use crate::source::Source;
 
 /// A whole configuration, with every default filled in.

@@ -1,20 +1,14 @@
 //! The shapes of names.
 
-/// Whether `text` is 1 to 63 characters, each allowed by `letter` or, away from the ends, among `joiners`.
-fn is_word(text: &str, letter: fn(char) -> bool, joiners: &str) -> bool {
-    text.len() <= 63
-        && text.starts_with(letter)
-        && text.ends_with(letter)
-        && text.chars().all(|c| letter(c) || joiners.contains(c))
-}
+use wasched_model::is_label_value;
 
 /// The shape of a label's value. Such a name is safe in a metric, a path and a log.
 pub(crate) fn is_plain_name(text: &str) -> bool {
-    is_word(text, |c| c.is_ascii_alphanumeric(), "-_.")
+    !text.is_empty() && is_label_value(text)
 }
 
 pub(crate) fn is_dns_label(text: &str) -> bool {
-    is_word(text, |c| c.is_ascii_lowercase() || c.is_ascii_digit(), "-")
+    is_plain_name(text) && !text.contains(|c: char| c.is_ascii_uppercase() || matches!(c, '_' | '.'))
 }
 
 pub(crate) fn is_dns_subdomain(text: &str) -> bool {

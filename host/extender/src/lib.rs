@@ -1,6 +1,10 @@
 //! Calls Kubernetes scheduler extenders over HTTP, on kube-scheduler's wire format.
 //!
 //! This crate only carries questions and answers. When to ask, and whether an answer makes sense, is the core's affair.
+//!
+//! It is a part of the `wasched` command, and has no interface of its own.
+
+#![doc(hidden)]
 
 mod transport;
 mod wire;

@@ -3,6 +3,10 @@
 //! The [`Scheduler`](wasched_core::Scheduler) has a thread of its own, which never waits for anything but input. All
 //! I/O is on the thread that calls [`run`]: watches feed the scheduler, and writers carry out its effects. Plugins are
 //! loaded, started and closed on a pool of further threads.
+//!
+//! It is a part of the `wasched` command, and has no interface of its own.
+
+#![doc(hidden)]
 
 mod api;
 mod backoff;

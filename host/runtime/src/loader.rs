@@ -116,6 +116,7 @@ impl Loader {
     }
 
     /// Fetches and compiles one component, without starting it. `name` is for messages.
+    #[doc(hidden)]
     pub fn component(&self, name: &str, source: &Source, sha256: Option<&str>) -> Result<Arc<Component>, LoadError> {
         let fetched = self.fetcher.fetch(source, sha256).map_err(|error| LoadError::Fetch(name.into(), error))?;
         let component = self.runtime.load_known(&fetched.bytes, &fetched.sha256);

@@ -2,6 +2,10 @@
 //!
 //! Every call blocks, for a bounded time where the network is involved. Certificates are checked against the system's
 //! authorities, or those in `SSL_CERT_FILE`. Registries get Docker's credentials. No error holds a credential.
+//!
+//! It is a part of the `wasched` command, and has no interface of its own.
+
+#![doc(hidden)]
 
 mod cache;
 mod error;

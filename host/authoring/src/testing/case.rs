@@ -35,6 +35,23 @@ struct Document {
     cases: Vec<Case>,
 }
 
+/// The grants that a case can give. It always has every point and the whole handle, so to name those would mislead.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+pub(super) struct CaseGrants {
+    read: BTreeSet<String>,
+    write: BTreeSet<String>,
+    pod_details: bool,
+}
+
+impl From<CaseGrants> for Grants {
+    fn from(case: CaseGrants) -> Self {
+        let mut grants = Self::default();
+        (grants.read, grants.write, grants.pod_details) = (case.read, case.write, case.pod_details);
+        grants
+    }
+}
+
 /// A cluster, a plugin's arguments, and what should come of them.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a mapping with name, objects or files, and expect")]
@@ -45,7 +62,7 @@ pub struct Case {
     #[serde(default)]
     pub(super) args: Value,
     pub(super) now: Option<jiff::Timestamp>,
-    pub(super) grants: Option<Grants>,
+    pub(super) grants: Option<CaseGrants>,
     #[serde(default)]
     pub(super) objects: Vec<Value>,
     #[serde(default)]

@@ -86,7 +86,7 @@ impl<'a> Runner<'a> {
         config.profiles[0].args.insert(name.clone(), case.args.clone());
         if let Some(grants) = &case.grants {
             let mut spec = PluginSpec::new(name, Source::File(path.clone()));
-            spec.grants = Some(grants.clone());
+            spec.grants = Some(grants.clone().into());
             config.plugins.push(spec);
             config.check_overrides()?;
         }

@@ -58,7 +58,10 @@ fn shows_evictions_and_pods_that_one_side_does_not_serve() {
     let desk = Desk::new([node("n1", "1"), bound("victim", "1", "n1"), urgent]);
     let diff = desk.config("b.yaml", "profiles: [{schedulerName: b}]").json("diff -f cluster.json --against b.yaml");
     assert_eq!(diff["spared"], json!(["default/victim"]));
-    assert_eq!(diff["newlyStuck"], json!([{"pod": "default/urgent", "from": "n1", "message": "no profile serves it"}]));
+    assert_eq!(
+        diff["newlyStuck"],
+        json!([{"pod": "default/urgent", "from": "n1", "to": null, "message": "no profile serves it"}])
+    );
 }
 
 #[test]

@@ -41,6 +41,7 @@ fn a_case_passes_only_if_it_checks_something_and_that_holds() {
         (doing("score", "panic"), 1, &["fault (trap) in Score", "out of ideas", "deeds::commit"]),
         (doing("init", "panic"), 1, &["fault (trap) in Init"]),
         (doing("close", "panic"), 1, &["fault (trap) in Close"]),
+        (doing("score", "").with(json!({"grants": {"handle": []}})), 1, &["cases.yaml", "handle"]),
         (json!({}), 1, &["cases.yaml", "checks nothing"]),
         (expect(json!({"scores": {}})), 1, &["checks nothing of pod"]),
         (expect(json!({"score": {"small": 100}})), 1, &["cases[0].expect[0]", "unknown field `score`"]),

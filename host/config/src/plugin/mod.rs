@@ -2,7 +2,7 @@
 
 mod document;
 
-use wasched_core::spec::{Grants, Limits, Mode, OnFault, Point, Points};
+use wasched_core::spec::{Grants, Limits, Mode, OnFault, Points};
 
 pub(crate) use self::document::{API_VERSION, KIND, PluginDocument};
 use crate::error::{Checked, Invalid, require};
@@ -17,6 +17,7 @@ pub struct PluginSpec {
     /// What profiles call it. A built-in's name replaces that built-in.
     pub name: String,
     /// Where its component is.
+    #[doc(hidden)]
     pub source: Source,
     /// The component's digest, as 64 lower-case hexadecimal digits.
     pub sha256: Option<String>,
@@ -32,6 +33,7 @@ pub struct PluginSpec {
 
 impl PluginSpec {
     /// What a document with only a name and a source declares.
+    #[doc(hidden)]
     pub fn new(name: impl Into<String>, source: Source) -> Self {
         Self {
             name: name.into(),
@@ -82,12 +84,11 @@ fn check_limits(limits: &Limits) -> Checked {
 }
 
 fn check_grants(grants: &Grants, mode: Mode) -> Checked {
-    let in_shadow = Points::from_iter([Point::PreFilter, Point::Filter, Point::PreScore, Point::Score]);
-    let beyond = grants.points.without(in_shadow);
+    let beyond = grants.points.without(Points::SHADOW);
     require(
         mode != Mode::Shadow || beyond.is_empty(),
         "points",
-        format_args!("{beyond} cannot run in shadow mode, which is for {in_shadow}"),
+        format_args!("{beyond} cannot run in shadow mode, which is for {}", Points::SHADOW),
     )?;
     for (field, kinds) in [("read", &grants.read), ("write", &grants.write)] {
         for kind in kinds {

@@ -33,6 +33,7 @@ pub(crate) struct Scores {
 
 /// A feasible node with its weighted scores.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ScoredNode {
     /// Its name.
     pub name: Arc<str>,

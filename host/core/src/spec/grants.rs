@@ -47,6 +47,7 @@ impl fmt::Display for Capability {
 /// What a plugin may do. The default lets it score, and read nodes, pods and namespaces.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Grants {
     /// The points that it may export.
     pub points: Points,

@@ -6,6 +6,7 @@ const MIB: usize = 1 << 20;
 
 /// What one plugin may cost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Limits {
     /// The time for one call.
     pub call: Duration,

@@ -25,7 +25,7 @@ pub enum Point {
 
 impl Point {
     /// Every point, in the order in which a pod meets them.
-    pub const ALL: [Self; 12] = {
+    pub(crate) const ALL: [Self; 12] = {
         use Point::*;
         [
             PreEnqueue, QueueSort, PreFilter, Filter, PostFilter, PreScore, Score, Reserve, Permit, PreBind, Bind,

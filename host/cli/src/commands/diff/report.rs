@@ -36,9 +36,7 @@ pub(super) struct Diffed<'a> {
 #[derive(Serialize)]
 struct Change {
     pod: Arc<str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     from: Option<Arc<str>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     to: Option<Arc<str>>,
     /// From the run in which it has no node.
     #[serde(skip_serializing_if = "String::is_empty")]

@@ -50,7 +50,6 @@ pub(super) enum Judgement {
 #[serde(rename_all = "camelCase")]
 pub(super) struct ShadowResult {
     pub plugin: Arc<str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub node: Option<Arc<str>>,
     pub would_change: bool,
 }

@@ -36,7 +36,7 @@ pub(crate) struct Test {
 struct Results {
     cases: Vec<CaseResult>,
     calls: Vec<Calls>,
-    memory_bytes: usize,
+    peak_memory_bytes: usize,
 }
 
 #[derive(Serialize)]
@@ -91,7 +91,7 @@ impl Test {
 
 impl Results {
     fn add(&mut self, case: &Case, outcome: Outcome) {
-        self.memory_bytes = self.memory_bytes.max(outcome.memory);
+        self.peak_memory_bytes = self.peak_memory_bytes.max(outcome.memory);
         for &(call, count, time) in &outcome.calls {
             let (call, seconds) = (call.to_string(), time.as_secs_f64());
             match self.calls.iter_mut().find(|known| known.call == call) {
@@ -134,8 +134,8 @@ impl Report for Results {
             table.row([call.clone(), count.to_string(), time(seconds / *count as f64), time(*seconds)]);
         }
         table.write(out)?;
-        if self.memory_bytes > 0 {
-            writeln!(out, "Memory: {:.1} MiB at most.", self.memory_bytes as f64 / f64::from(1 << 20))?;
+        if self.peak_memory_bytes > 0 {
+            writeln!(out, "Memory: {:.1} MiB at most.", self.peak_memory_bytes as f64 / f64::from(1 << 20))?;
         }
         let passed = self.cases.iter().filter(|case| case.passed).count();
         writeln!(out, "{passed} of {} passed.", count(self.cases.len(), "case"))
