@@ -70,7 +70,7 @@ mod tests {
 
     #[test]
     fn a_weight_must_not_be_negative() {
-        let terms = [0, 100, -1].map(|weight| PreferredTerm { weight, ..PreferredTerm::default() });
+        let terms = [0, 100, -1].map(|weight| from_value(json!({"weight": weight})).unwrap());
         assert_eq!(validate_preferred(&terms[..2]), Ok(()));
         assert_eq!(validate_preferred(&terms), Err("[2].weight: Invalid value: -1: must not be negative".into()));
     }

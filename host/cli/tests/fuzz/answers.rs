@@ -68,7 +68,7 @@ struct Terms {
 fn config(rng: &mut Rng, terms: &[Terms], binds_freely: bool) -> String {
     // A binder gets its turn only if it comes before DefaultBinder.
     let mut plugins = json!({"multiPoint": {"disabled": [{"name": "DefaultBinder"}]}});
-    for point in Point::ALL {
+    for point in Points::ALL.iter() {
         let at_point = terms.iter().filter(|it| it.points.contains(&point));
         let mut enabled: Vec<_> = at_point.map(|it| json!({"name": it.name, "weight": i32::MAX})).collect();
         if point == Point::Bind {
@@ -100,7 +100,7 @@ fn config(rng: &mut Rng, terms: &[Terms], binds_freely: bool) -> String {
 fn generate(rng: &mut Rng) -> Case {
     let terms = |name| {
         let rarity = pick(rng, &[1, 2, 4]);
-        let points = Point::ALL.into_iter().filter(|_| one_in(rng, rarity)).collect();
+        let points = Points::ALL.iter().filter(|_| one_in(rng, rarity)).collect();
         Terms { name, points, on_fault: pick(rng, &["fail", "fail", "ignore"]) }
     };
     let terms = PLUGINS.map(terms);
@@ -270,7 +270,7 @@ fn check(case: &Case, reached: &mut Reached) {
 #[test]
 fn the_host_survives_whatever_plugins_answer() {
     let _compiled = (Testbed::new("", []), loader().component("", &Source::File(component("erratic")), None));
-    let calls = Point::ALL.map(|point| point.to_string());
+    let calls = Points::ALL.iter().map(|point| point.to_string()).collect::<Vec<_>>();
     let others = ["QueueingHint", "PreFilterExtensions", "Unreserve", "trap", "denied", "malformed", "refused"];
     let outcomes = ["scheduled", "unschedulable", "gated", "error", "placed past a filter"];
     let expected: Vec<_> = calls.iter().map(String::as_str).chain(others).chain(outcomes).collect();

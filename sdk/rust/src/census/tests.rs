@@ -115,7 +115,7 @@ fn flood(population: &mut Population, selectors: usize) {
     }
 }
 
-fn check(tally: &mut Tally, selected: &[&PlainPod], (topology, plain): &(Rc<Topology>, PlainTopology)) {
+fn check(tally: &Tally, selected: &[&PlainPod], (topology, plain): &(Rc<Topology>, PlainTopology)) {
     let pods_in = |domain| selected.iter().filter(|pod| plain.get(&pod.node) == Some(&(domain, true))).count() as u32;
     let domains: BTreeSet<_> = plain.values().filter(|place| place.1).map(|place| place.0).collect();
     let counts = tally.by(topology);
