@@ -79,13 +79,17 @@ fn read_nodes(dice: &mut Dice) {
 
 fn read_pods(dice: &mut Dice) {
     let (pod, word) = (pod(dice), dice.text(WORDS));
-    match dice.below(7) {
+    match dice.below(8) {
         0 => _ = (pods::changes(cursor(dice)), pods::find(&word)),
         1 => _ = (pods::name(pod), pods::namespace(pod), pods::uid(pod), pods::priority(pod)),
         2 => _ = (pods::label(pod, &word), pods::labels(pod), pods::images(pod), pods::host_ports(pod)),
         3 => _ = (pods::node(pod), nominations::of_pod(pod)),
         4 => _ = pods::field(pod, &dice.text(POINTERS)),
         5 => _ = (pods::requests(pod), pods::nonzero_requests(pod)),
+        6 => {
+            let pointers: Vec<_> = (0..dice.length(2)).map(|_| dice.text(POINTERS)).collect();
+            pods::first_alike(&pointers, &several(dice, self::pod));
+        }
         _ => _ = (waiting_pods::all(), waiting_pods::pending_plugins(pod)),
     }
 }
