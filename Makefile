@@ -14,7 +14,7 @@ demo: ## Schedule the example cluster, in memory
 
 demo-live: ## The same on a throwaway control plane, shown with kubectl
 	scripts/test-tools kubernetes
-	cargo build --locked
+	cargo build --locked --bin wasched
 	WASCHED=$(DEBUG) scripts/demo-live
 
 test: toolchains test-tools ## Every test: unit, component, conformance and live
@@ -34,7 +34,7 @@ lint: toolchains ## Formatting, clippy and the other languages' linters
 
 bench: ## The figures of docs/performance.md; needs a quiet machine, for about 20 minutes after the build
 	scripts/test-tools kubernetes profiler
-	cargo build --locked --release
+	cargo build --locked --release --package wasched
 	WASCHED=$(RELEASE) tests/bench/all
 
 dist: ## A tarball with shell completions, and crates that carry the built components, under dist/

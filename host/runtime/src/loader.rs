@@ -68,9 +68,21 @@ pub enum LoadError {
     /// A component in shadow mode exports a point whose answer could not be left unheeded.
     #[error("plugin {0:?} exports {1}, but shadow mode is only for preFilter, filter, preScore and score")]
     Shadow(String, Points),
-    /// A plugin faulted, or refused its arguments, as it started or was warmed.
-    #[error("plugin {0:?} of profile {1:?} could not start: {2}")]
-    Start(Arc<str>, Arc<str>, Fault),
+    /// A plugin faulted, or refused its arguments, as it started.
+    #[error(
+        "{}plugin {plugin:?} of profile {profile:?} could not start: {fault}",
+        .file.as_ref().map(|file| format!("{}: ", file.display())).unwrap_or_default()
+    )]
+    Start {
+        /// The configuration's file, which has its arguments.
+        file: Option<PathBuf>,
+        /// The plugin.
+        plugin: Arc<str>,
+        /// Its profile.
+        profile: Arc<str>,
+        /// What went wrong.
+        fault: Fault,
+    },
     /// A profile cannot be run.
     #[error("profile {0:?}: {1}")]
     Profile(String, ProfileError),
@@ -180,7 +192,12 @@ impl Loader {
                 match previous.and_then(|setup| setup.profile(&name)?.plugin(plugin)) {
                     Some(same) if *same.identity() == identity => Ok(Arc::clone(same)),
                     old => Plugin::start(identity, component.clone(), old.map(|old| &**old), Arc::clone(clock), seed)
-                        .map_err(|fault| LoadError::Start(plugin.into(), Arc::clone(&name), fault)),
+                        .map_err(|fault| LoadError::Start {
+                            file: config.path.clone(),
+                            plugin: plugin.into(),
+                            profile: Arc::clone(&name),
+                            fault,
+                        }),
                 }
             };
             let plugins = profile.plugin_names().into_iter().filter(is_used).map(start).collect::<Result<_, _>>()?;

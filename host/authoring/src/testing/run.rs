@@ -73,7 +73,7 @@ impl<'a> Runner<'a> {
                 Ok(simulation) => self.judge(case, simulation, &mut outcome),
                 Err(error) => outcome.differences.push(error.to_string()),
             },
-            Err(LoadError::Start(name, _, fault)) if *name == *self.trial.name => {
+            Err(LoadError::Start { plugin, fault, .. }) if *plugin == *self.trial.name => {
                 outcome.fault = Some((Call::Init, fault));
             }
             Err(error) => outcome.differences.push(error.to_string()),

@@ -200,7 +200,7 @@ impl<'a> World<'a> {
             }
             Step::Reload(version) => match self.testbed.reload(&self.case.configs[*version]) {
                 Ok(()) => {}
-                Err(LoadError::Start(..)) => reached.note("failed start"),
+                Err(LoadError::Start { .. }) => reached.note("failed start"),
                 Err(error) => panic!("{error}"),
             },
         }

@@ -100,7 +100,7 @@ fn check(File(bytes): &File, reached: &mut Reached) {
             assert_printable(&error.to_string());
             match &error {
                 LoadError::Config(error) => assert_names_the_file(error),
-                LoadError::Start(plugin, _, fault) => {
+                LoadError::Start { plugin, fault, .. } => {
                     assert!(fault.kind == FaultKind::Refused || declared.contains(&&**plugin), "{error}");
                 }
                 _ => {}

@@ -63,3 +63,13 @@ fn a_trial_silences_only_the_warnings_about_itself() {
     ran.assert_says(1, "configures \"Other\"");
     assert!(!ran.stderr.contains("configures \"a\""), "{ran:#?}");
 }
+
+#[test]
+fn a_bad_argument_is_named_with_its_file() {
+    let desk = Desk::new([node("n1", "4")]);
+    let args = "{name: InterPodAffinity, args: {hardPodAffinityWeight: 101}}";
+    desk.config("config.yaml", &format!("profiles: [{{pluginConfig: [{args}]}}]"));
+    let ran = desk.run("simulate -f cluster.json --config config.yaml");
+    ran.assert_says(1, "config.yaml: plugin \"InterPodAffinity\"");
+    ran.assert_says(1, "hardPodAffinityWeight: must be from 0 to 100");
+}
