@@ -26,7 +26,10 @@ pub(crate) const STACK_BYTES: usize = 32 << 20;
 
 const INBOX_SIZE: usize = 2048;
 
-/// Inputs get this long between two cycles, or as long as the last cycle took.
+/// Cycles follow each other for this long. Their effects then wake the writers once.
+const TURN: Duration = Duration::from_micros(500);
+
+/// Inputs get this long between two turns, or as long as the last turn took.
 const INPUT_TIME: Duration = Duration::from_millis(5);
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -141,6 +144,9 @@ impl Running {
             self.publish();
             if !more_input && !more_work {
                 thread::park_timeout(self.idle_time());
+            } else {
+                // Where cores are few, the writers get theirs now, and not by interrupting a cycle.
+                thread::yield_now();
             }
         }
     }
@@ -220,7 +226,13 @@ impl Running {
             return false;
         }
         if matches!(self.phase, Phase::Leading) && !self.driver.outbox.is_full() {
-            return self.scheduler.step();
+            let until = Instant::now() + TURN;
+            while self.scheduler.step() {
+                if Instant::now() >= until {
+                    return true;
+                }
+            }
+            return false;
         }
         self.scheduler.tend();
         if let Phase::Draining(answer) = &mut self.phase
