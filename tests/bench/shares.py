@@ -4,8 +4,8 @@
 usage: shares.py WORKLOAD...
 
   boundary   wasmtime, and the runtime's translation of types
-  host       the rest of the binary: the pipeline, the answers to imports, and the cluster in memory
-  libc       allocating and copying, for both
+  host       the rest of the binary: the pipeline, the answers to imports, the cluster in memory, and allocating
+  libc       copying and comparing bytes, for both
   a plugin   its own compiled code, which is mapped from a file named after its digest
 
 The binary comes from $WASCHED, or else from PATH.
