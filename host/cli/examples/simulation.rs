@@ -1,4 +1,4 @@
-//! Drives a cluster in memory: `cargo run -p wasched --example simulation`.
+//! Drives a cluster in memory: `cargo run --example simulation`.
 
 use std::sync::Arc;
 use std::time::Duration;
