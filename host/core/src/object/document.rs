@@ -16,23 +16,32 @@ pub struct Document {
     index: Box<[Member]>,
 }
 
-/// The offsets of `"key":value`.
+/// Where a `"key":value` begins. It ends before the next one does, or with its object.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Member {
-    key: u32,
-    value: u32,
-    end: u32,
-    descendants: u32,
+    start: u32,
+    key_length: u16,
+    descendants: u16,
+}
+
+/// A value in the text, with its part of the index.
+#[derive(Clone, Copy)]
+struct Span<'a> {
+    start: usize,
+    end: usize,
+    index: &'a [Member],
 }
 
 impl Document {
     pub(crate) fn new(value: &Value) -> Self {
-        let (mut text, mut index) = (Vec::with_capacity(1024), Vec::with_capacity(32));
+        let mut text = Vec::with_capacity(4096);
+        let mut index = Vec::with_capacity(64);
         write(value, 2, &mut text, &mut index);
-        if u32::try_from(text.len()).is_err() {
+        if u32::try_from(text.len()).is_err() || u16::try_from(index.len()).is_err() {
             index.clear();
         }
-        Self { text: String::from_utf8(text).expect("JSON is UTF-8").into(), index: index.into() }
+        // Copies, since an allocator that is asked to shrink a buffer may keep up to twice as much.
+        Self { text: str::from_utf8(&text).expect("JSON is UTF-8").into(), index: index[..].into() }
     }
 
     /// The whole text.
@@ -47,57 +56,64 @@ impl Document {
 
     /// The JSON at a pointer (RFC 6901), if there is any but `null`.
     pub fn field(&self, pointer: &str) -> Option<&str> {
-        self.find(pointer).map(|(json, _)| json).filter(|&json| json != "null")
+        self.find(pointer).filter(|&json| json != "null")
     }
 
     /// Whether the objects at `pointer` differ in any member but those `ignored`.
     pub(crate) fn differs(&self, other: &Self, pointer: &str, ignored: &[&str]) -> bool {
-        match (self.find(pointer), other.find(pointer)) {
-            (Some((_, ours @ [_, ..])), Some((_, theirs @ [_, ..]))) => {
+        match (self.descend(pointer), other.descend(pointer)) {
+            (Some((ours, "")), Some((theirs, ""))) if !ours.index.is_empty() && !theirs.index.is_empty() => {
                 !self.entries(ours, ignored).eq(other.entries(theirs, ignored))
             }
-            (ours, theirs) => ours.map(|(json, _)| json) != theirs.map(|(json, _)| json),
+            _ => self.find(pointer) != other.find(pointer),
         }
     }
 
-    fn find(&self, pointer: &str) -> Option<(&str, &[Member])> {
-        let (mut json, mut index, mut rest) = (&*self.text, &*self.index, pointer);
+    fn find(&self, pointer: &str) -> Option<&str> {
+        let (span, mut rest) = self.descend(pointer)?;
+        let mut json = self.json_of(span);
         while !rest.is_empty() {
             let key;
             (key, rest) = next_key(rest)?;
-            (json, index) = match index {
-                [] => (search(json, &key)?, index),
-                _ => members(index)
-                    .find(|(member, _)| self.key(member) == key.as_bytes())
-                    .map(|(member, inner)| (self.json_of(member), inner))?,
-            };
+            json = search(json, &key)?;
         }
-        Some((json, index))
+        Some(json)
     }
 
-    /// As bytes, since slicing a `str` reads the text, and most keys can be told apart by their lengths.
-    fn key(&self, member: &Member) -> &[u8] {
-        &self.text.as_bytes()[member.key as usize + 1..member.value as usize - 2]
+    /// Follows a pointer as far as the index goes. Also returns what is left of it.
+    fn descend<'p>(&self, mut pointer: &'p str) -> Option<(Span<'_>, &'p str)> {
+        let mut span = Span { start: 0, end: self.text.len(), index: &self.index };
+        while !pointer.is_empty() && !span.index.is_empty() {
+            let wanted;
+            (wanted, pointer) = next_key(pointer)?;
+            (_, span) = self.members(span).find(|(key, _)| *key == wanted.as_bytes())?;
+        }
+        Some((span, pointer))
     }
 
-    fn json_of(&self, member: &Member) -> &str {
-        &self.text[member.value as usize..member.end as usize]
+    /// An object's own members. Keys are bytes, since slicing a `str` reads the text, and most differ in length.
+    fn members<'a>(&'a self, object: Span<'a>) -> impl Iterator<Item = (&'a [u8], Span<'a>)> {
+        let mut index = object.index;
+        std::iter::from_fn(move || {
+            let (member, rest) = index.split_first()?;
+            let inner;
+            (inner, index) = rest.split_at(member.descendants.into());
+            let key_start = member.start as usize + "\"".len();
+            let key_end = key_start + usize::from(member.key_length);
+            let comma_or_brace = index.first().map_or(object.end, |next| next.start as usize) - 1;
+            let value = Span { start: key_end + "\":".len(), end: comma_or_brace, index: inner };
+            Some((&self.text.as_bytes()[key_start..key_end], value))
+        })
     }
 
-    fn entries<'a>(&'a self, index: &'a [Member], ignored: &[&str]) -> impl Iterator<Item = (&'a [u8], &'a str)> {
-        let entries = members(index).map(|(member, _)| (self.key(member), self.json_of(member)));
+    fn json_of(&self, span: Span<'_>) -> &str {
+        &self.text[span.start..span.end]
+    }
+
+    fn entries<'a>(&'a self, object: Span<'a>, ignored: &[&str]) -> impl Iterator<Item = (&'a [u8], &'a str)> {
+        let entries = self.members(object).map(|(key, value)| (key, self.json_of(value)));
         entries.filter(|(key, _)| !ignored.iter().any(|ignored| ignored.as_bytes() == *key))
     }
-}
-
-/// One object's own members, each with its descendants.
-fn members(mut index: &[Member]) -> impl Iterator<Item = (&Member, &[Member])> {
-    std::iter::from_fn(move || {
-        let (member, rest) = index.split_first()?;
-        let inner;
-        (inner, index) = rest.split_at(member.descendants as usize);
-        Some((member, inner))
-    })
 }
 
 /// A pointer's first key, and the pointer that is left.
@@ -125,7 +141,8 @@ fn search<'a>(json: &'a str, key: &str) -> Option<&'a str> {
 
 /// Writes a value, and indexes `depth` levels of it; one more under `spec`, where plugins read most.
 fn write(value: &Value, depth: u8, text: &mut Vec<u8>, index: &mut Vec<Member>) {
-    let is_plain = |key: &String| !key.bytes().any(|byte| matches!(byte, b'"' | b'\\' | ..b' '));
+    let needs_escape = |byte| matches!(byte, b'"' | b'\\' | ..b' ');
+    let is_plain = |key: &String| u16::try_from(key.len()).is_ok() && !key.bytes().any(needs_escape);
     let indexed = value.as_object().filter(|map| depth > 0 && map.len() <= WIDEST_INDEXED && map.keys().all(is_plain));
     let Some(members) = indexed else {
         return serde_json::to_writer(text, value).expect("a Value can always be written to memory");
@@ -135,14 +152,13 @@ fn write(value: &Value, depth: u8, text: &mut Vec<u8>, index: &mut Vec<Member>) 
         if position > 0 {
             text.push(b',');
         }
-        let (slot, start) = (index.len(), text.len() as u32);
+        let slot = index.len();
+        index.push(Member { start: text.len() as u32, key_length: key.len() as u16, descendants: 0 });
         for part in ["\"", key, "\":"] {
             text.extend_from_slice(part.as_bytes());
         }
-        index.push(Member { key: start, value: text.len() as u32, end: 0, descendants: 0 });
         write(value, if key == "spec" { depth } else { depth - 1 }, text, index);
-        index[slot].end = text.len() as u32;
-        index[slot].descendants = (index.len() - slot - 1) as u32;
+        index[slot].descendants = (index.len() - slot - 1) as u16;
     }
     text.push(b'}');
 }
@@ -177,6 +193,24 @@ mod tests {
             let document = Document::new(&value);
             prop_assert_eq!(document.field(&pointer), expected.as_deref());
         }
+    }
+
+    #[test]
+    fn what_the_index_cannot_count_is_found_all_the_same() {
+        let long_key = "k".repeat(70_000);
+        let document = Document::new(&json!({"a": {&long_key: 1, "z": 2}}));
+        assert_eq!([document.field(&format!("/a/{long_key}")), document.field("/a/z")], [Some("1"), Some("2")]);
+
+        let wide = |inner: Value| Value::from_iter((0..60).map(|key| (key.to_string(), inner.clone())));
+        let mut many = json!({"z": 3});
+        for _ in 0..20 {
+            let mut outer = wide(wide(json!(1)));
+            outer["spec"] = many;
+            many = outer;
+        }
+        let document = Document::new(&many);
+        assert!(document.index.is_empty());
+        assert_eq!(document.field(&format!("{}/z", "/spec".repeat(20))), Some("3"));
     }
 
     #[test]

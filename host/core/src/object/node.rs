@@ -45,15 +45,15 @@ struct Status<'a> {
     #[serde(borrow)]
     allocatable: ResourceList<'a>,
     /// Read only so that a malformed list is refused.
-    #[serde(rename = "images")]
-    _images: Vec<Image>,
+    #[serde(borrow, rename = "images")]
+    _images: Vec<Image<&'a str>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Image {
+struct Image<Name> {
     /// The API writes `null` for a dangling image.
-    names: Option<Vec<String>>,
+    names: Option<Vec<Name>>,
     size_bytes: i64,
 }
 
@@ -107,7 +107,7 @@ impl Node {
 
     /// Each name of each image, with the size. They are a large part of a node and seldom needed, so this parses them.
     pub(crate) fn images(&self) -> impl Iterator<Item = (String, i64)> {
-        let images: Vec<Image> =
+        let images: Vec<Image<String>> =
             self.images_json().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
         images.into_iter().flat_map(|image| image.names.into_iter().flatten().map(move |name| (name, image.size_bytes)))
     }
