@@ -1,6 +1,6 @@
 //! Compiled code on disk. It runs unchecked, so whoever can write it can run anything as this user.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder, File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
@@ -41,12 +41,13 @@ impl Cache {
         Some(Self { dir, checked, engine: engine.clone(), flavour: hasher.finish() })
     }
 
-    fn name(&self, digest: &str) -> String {
-        format!("{digest}-{:016x}.{EXTENSION}", self.flavour)
+    /// What follows the digest in a file's name.
+    fn suffix(&self) -> String {
+        format!("-{:016x}.{EXTENSION}", self.flavour)
     }
 
     pub(crate) fn get(&self, digest: &str) -> Option<Component> {
-        map_code(&self.engine, &self.checked, &self.name(digest))
+        map_code(&self.engine, &self.checked, digest, &self.suffix())
     }
 
     pub(crate) fn put(&self, digest: &str, component: &Component) {
@@ -54,7 +55,7 @@ impl Cache {
             let mut file = tempfile::NamedTempFile::new_in(&self.dir)?;
             file.write_all(&component.serialize()?)?;
             file.as_file().sync_data()?;
-            file.persist(self.dir.join(self.name(digest)))?;
+            file.persist(self.dir.join([digest, &self.suffix()].concat()))?;
             Ok(self.trim()?)
         };
         if let Err(error) = write() {
@@ -78,16 +79,24 @@ impl Cache {
     }
 }
 
-/// The code in a file of a folder that no stranger can write. A file that is missing or cut short is a miss.
+/// The code in a file of a folder that no stranger can write. A file that is missing or cut short is a miss, and so
+/// is one that anybody but the folder's owner can write.
 #[expect(unsafe_code, reason = "wasmtime cannot verify compiled code")]
-pub(crate) fn map_code(engine: &Engine, folder: &File, name: &str) -> Option<Component> {
-    if name.contains('/') {
+pub(crate) fn map_code(engine: &Engine, folder: &File, digest: &str, suffix: &str) -> Option<Component> {
+    if !digest.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
         return None;
     }
-    let entry = rustix::fs::openat(folder, name, OFlags::CLOEXEC, Mode::empty()).ok()?;
+    let entry = File::from(rustix::fs::openat(folder, [digest, suffix].concat(), OFlags::CLOEXEC, Mode::empty()).ok()?);
+    if !is_writable_only_by(&entry.metadata().ok()?, folder.metadata().ok()?.uid()) {
+        return None;
+    }
     // SAFETY: the folder holds only what wasmtime has serialised, and wasmtime refuses what does not suit this engine. A
     // file is in place whole before it is read and is never rewritten, so the mapping cannot change.
     unsafe { Component::deserialize_file(engine, format!("/dev/fd/{}", entry.as_raw_fd())) }.ok()
+}
+
+pub(crate) fn is_writable_only_by(file: &Metadata, owner: u32) -> bool {
+    file.uid() == owner && file.mode() & 0o022 == 0
 }
 
 pub(crate) fn open_folder(dir: &Path) -> io::Result<File> {
@@ -98,8 +107,8 @@ fn open_private(dir: &Path) -> io::Result<File> {
     DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
     let opened = open_folder(dir)?;
     // A file of our own shows both that the folder can be written and who we are.
-    let (folder, ours) = (opened.metadata()?, tempfile::tempfile_in(dir)?.metadata()?);
-    if folder.uid() == ours.uid() && folder.mode() & 0o022 == 0 {
+    let ours = tempfile::tempfile_in(dir)?.metadata()?;
+    if is_writable_only_by(&opened.metadata()?, ours.uid()) {
         return Ok(opened);
     }
     Err(io::Error::other("another user can write to it"))
@@ -107,7 +116,22 @@ fn open_private(dir: &Path) -> io::Result<File> {
 
 #[cfg(test)]
 mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
     use super::*;
+
+    #[test]
+    fn a_file_that_others_can_write_or_a_digest_that_is_a_path_is_a_miss() {
+        let (root, engine) = (tempfile::tempdir().unwrap(), Engine::default());
+        let cache = Cache::open(root.path(), &engine).unwrap();
+        cache.put("ours", &Component::from_binary(&engine, b"\0asm\x0d\0\x01\0").unwrap());
+        assert!(cache.get("ours").is_some());
+        assert!(cache.get("../compiled/ours").is_none());
+
+        let file = cache.dir.join(format!("ours{}", cache.suffix()));
+        fs::set_permissions(file, fs::Permissions::from_mode(0o666)).unwrap();
+        assert!(cache.get("ours").is_none());
+    }
 
     #[test]
     fn a_folder_that_takes_the_place_of_the_checked_one_is_not_read() {

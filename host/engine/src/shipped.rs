@@ -7,11 +7,12 @@ use std::path::Path;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use crate::cache::{map_code, open_folder};
+use crate::cache::{is_writable_only_by, map_code, open_folder};
 use crate::error::ComponentError;
 use crate::settings::new_portable_engine;
 
 const FOLDER: &str = "wasched-compiled";
+const SUFFIX: &str = ".cwasm";
 
 pub(crate) struct Shipped {
     folder: File,
@@ -24,8 +25,7 @@ impl Shipped {
         let program = std::env::current_exe().ok()?;
         let folder = open_folder(&program.with_file_name(FOLDER)).ok()?;
         let owner = fs::metadata(&program).ok()?.uid();
-        let metadata = folder.metadata().ok()?;
-        if metadata.uid() != owner || metadata.mode() & 0o022 != 0 {
+        if !is_writable_only_by(&folder.metadata().ok()?, owner) {
             tracing::warn!(
                 "ignoring {FOLDER} beside {program:?}, since others than the program's owner can write to it"
             );
@@ -36,12 +36,8 @@ impl Shipped {
 
     /// Code for another version of wasmtime, or for features that this processor lacks, is a miss.
     pub(crate) fn get(&self, digest: &str) -> Option<Component> {
-        map_code(&self.engine, &self.folder, &file_name(digest))
+        map_code(&self.engine, &self.folder, digest, SUFFIX)
     }
-}
-
-fn file_name(digest: &str) -> String {
-    format!("{digest}.cwasm")
 }
 
 /// Compiles components, each with its digest, for a program that is to lie in `dir`.
@@ -55,7 +51,7 @@ pub fn precompile<'a>(
         // One that exists may be in use.
         fs::DirBuilder::new().mode(0o755).create(&folder)?;
         for (bytes, digest) in components {
-            let path = folder.join(file_name(digest));
+            let path = folder.join([digest, SUFFIX].concat());
             fs::write(&path, engine.precompile_component(bytes)?)?;
             fs::set_permissions(&path, Permissions::from_mode(0o644))?;
         }
