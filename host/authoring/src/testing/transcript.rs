@@ -37,11 +37,26 @@ impl Transcript {
 
     /// The first thing that is otherwise with answers reused.
     pub(super) fn difference(&self, reused: &Self) -> Option<String> {
-        let place = (0..self.lines.len()).find(|&place| self.lines.get(place) != reused.lines.get(place))?;
-        let instead = reused.lines.get(place).map_or("the case ends before that", String::as_str);
+        let longest = self.lines.len().max(reused.lines.len());
+        let place = (0..longest).find(|&place| self.lines.get(place) != reused.lines.get(place))?;
+        let [line, instead] = [self, reused].map(|run| run.lines.get(place).map_or("the case ends", String::as_str));
         Some(format!(
-            "{}, but with answers reused {instead}; name in the plugin's signature and basis all that it reads",
-            self.lines[place]
+            "{line}, but with answers reused {instead}; name in the plugin's signature and basis all that it reads"
         ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_that_only_one_run_has_is_a_difference() {
+        let of =
+            |lines: &[&str]| Transcript { lines: lines.iter().map(|&line| line.into()).collect(), allows_reuse: true };
+        let (short, long) = (of(&["a"]), of(&["a", "b"]));
+        assert_eq!(long.difference(&long), None);
+        assert!(long.difference(&short).unwrap().starts_with("b, but with answers reused the case ends;"));
+        assert!(short.difference(&long).unwrap().starts_with("the case ends, but with answers reused b;"));
     }
 }
