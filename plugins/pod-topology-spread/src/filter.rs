@@ -14,6 +14,14 @@ const LIMITS: Key<Vec<Limit>> = Key::new("limits");
 /// How many peers a what-if has added to a node, for each limit in turn.
 const IMAGINED: Key<Vec<Map<Node, i64>>> = Key::new("imagined");
 
+/// What one limit makes of one node.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fit {
+    HasRoom,
+    Skewed,
+    Unlabelled,
+}
+
 struct Limit {
     applied: Applied,
     counts: DomainCounts,
@@ -110,19 +118,23 @@ impl Filter for PodTopologySpread {
             let own = changes.as_ref().and_then(|changes| changes.get(index)).into_iter().flatten();
             let imagined = limit.imagine(own.map(|(&node, &pods)| (node, pods)));
             let most = limit.most_allowed(&imagined);
+            let judge = |pods: Option<i64>| match pods {
+                None => Fit::Unlabelled,
+                Some(pods) if pods > most => Fit::Skewed,
+                Some(_) => Fit::HasRoom,
+            };
+            let mut fits = limit.counts.map_around(nodes.iter(), |pods| judge(pods.map(i64::from)));
             let topology = limit.counts.topology();
-            let labelled = nodes.iter().map(|node| topology.domain(node).is_some());
-            verdicts = verdicts.and_reject_unless(labelled, || Status::unresolvable(UNLABELLED));
-
-            let counts = limit.counts.around_each(nodes.iter());
-            let mut has_room: Vec<_> = counts.into_iter().map(|pods| i64::from(pods) <= most).collect();
             for (altered, pods) in imagined {
-                let places = has_room.iter_mut().zip(nodes.iter());
-                for (has_room, _) in places.filter(|&(_, node)| topology.domain(node) == Some(altered)) {
-                    *has_room = pods <= most;
+                let places = fits.iter_mut().zip(nodes.iter());
+                for (fit, _) in places.filter(|&(_, node)| topology.domain(node) == Some(altered)) {
+                    *fit = judge(Some(pods));
                 }
             }
-            verdicts = verdicts.and_reject_unless(has_room, || Status::unschedulable(SKEWED));
+            let is_not = |bad: Fit| fits.iter().map(move |&fit| fit != bad);
+            verdicts = verdicts
+                .and_reject_unless(is_not(Fit::Unlabelled), || Status::unresolvable(UNLABELLED))
+                .and_reject_unless(is_not(Fit::Skewed), || Status::unschedulable(SKEWED));
         }
         Ok(verdicts)
     }

@@ -134,13 +134,26 @@ impl DomainCounts {
 
     /// As [`around`](Self::around) for each node, with 0 for one that is in no domain. It is several times as quick.
     pub fn around_each(&self, nodes: impl ExactSizeIterator<Item = Node>) -> Vec<u32> {
+        self.map_around(nodes, |pods| pods.unwrap_or(0))
+    }
+
+    /// For each node, what `judge` makes of its [`around`](Self::around). Where domains are few, each is judged once.
+    pub fn map_around<T: Copy>(
+        &self,
+        nodes: impl ExactSizeIterator<Item = Node>,
+        judge: impl Fn(Option<u32>) -> T,
+    ) -> Vec<T> {
         let counts = &self.sums.borrow().domains;
-        let domains = nodes.map(|node| self.topology.domain(node).map_or(usize::MAX, Domain::index));
-        if self.topology.len() > FEW_DOMAINS {
-            return domains.map(|domain| counts.get(domain)).collect();
+        let topology = &*self.topology;
+        if topology.len_with_excluded() > FEW_DOMAINS {
+            return nodes.map(|node| judge(topology.domain(node).map(|domain| counts.get(domain.index())))).collect();
         }
-        let table: Vec<_> = (0..self.topology.len()).map(|domain| counts.get(domain)).collect();
-        domains.map(|domain| table.get(domain).copied().unwrap_or(0)).collect()
+        // The last is for the nodes in no domain.
+        let mut judged = [judge(None); FEW_DOMAINS + 1];
+        for (domain, judgement) in judged.iter_mut().enumerate().take(topology.len_with_excluded()) {
+            *judgement = judge(Some(counts.get(domain)));
+        }
+        nodes.map(|node| judged[topology.domain_index(node).min(FEW_DOMAINS)]).collect()
     }
 
     /// How many pods all domains hold.

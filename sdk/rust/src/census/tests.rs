@@ -126,6 +126,7 @@ fn check(tally: &Tally, selected: &[&PlainPod], (topology, plain): &(Rc<Topology
         let own = plain.get(&node).map(|place| place.0);
         assert_eq!(tally.on(Node(node)) as usize, selected.iter().filter(|pod| pod.node == node).count());
         assert_eq!(counts.around(Node(node)), own.map(pods_in));
+        assert_eq!(counts.map_around([Node(node)].into_iter(), |pods| pods), [own.map(pods_in)]);
         let elsewhere = domains.iter().copied().filter(|&domain| Some(domain) != own).map(pods_in).min();
         assert_eq!(counts.least(topology.domain(Node(node)).as_slice()), elsewhere);
     }

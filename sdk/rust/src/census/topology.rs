@@ -29,6 +29,7 @@ pub struct Topology {
     places: Vec<u32>,
     /// Domains with a node that is not excluded are numbered first. This is how many they are.
     len: usize,
+    len_with_excluded: usize,
 }
 
 const EXCLUDED: u32 = 1 << 31;
@@ -50,8 +51,8 @@ impl Topology {
             domains.len()
         };
         let len = place(inner, 0);
-        place(outer, EXCLUDED);
-        Self { places, len }
+        let len_with_excluded = place(outer, EXCLUDED);
+        Self { places, len, len_with_excluded }
     }
 
     /// The domain that a node is in.
@@ -59,6 +60,12 @@ impl Topology {
     pub fn domain(&self, node: Node) -> Option<Domain> {
         let place = *self.places.get(node.index())?;
         (place != OUTSIDE).then_some(Domain(place & !EXCLUDED))
+    }
+
+    /// The index of a node's domain, or a number above all of those.
+    #[inline]
+    pub(super) fn domain_index(&self, node: Node) -> usize {
+        (self.places.get(node.index()).copied().unwrap_or(OUTSIDE) & !EXCLUDED) as usize
     }
 
     /// The domain that the pods on a node count towards: its own, unless it is excluded.
@@ -74,6 +81,10 @@ impl Topology {
     /// Whether none has.
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    pub(super) fn len_with_excluded(&self) -> usize {
+        self.len_with_excluded
     }
 }
 
