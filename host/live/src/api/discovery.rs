@@ -3,13 +3,14 @@
 use http::StatusCode;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use serde_json::value::RawValue;
-use serde_json::{Map, Value};
 use wasched_core::object::PODS;
 use wasched_core::text::printable;
 use wasched_manifests::{KnownKind, closest, outdated_device_api};
 
 use super::failure::Failure;
+use super::managed_fields::parse_without_managed_fields;
 use super::request::{Request, Verb, escape, parse};
 use super::server::Api;
 
@@ -81,8 +82,7 @@ impl Resource {
 
     /// Parses one of its objects. The items of a list lack their type, and must not differ from what a watch shows.
     pub(crate) fn read(&self, object: &RawValue) -> serde_json::Result<Value> {
-        let members: Map<String, Value> = serde_json::from_str(object.get())?;
-        Ok(self.typed(members.into()))
+        Ok(self.typed(parse_without_managed_fields(object)?))
     }
 
     /// One of its objects, with an `apiVersion` and a `kind` if it had none.

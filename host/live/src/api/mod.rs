@@ -5,6 +5,7 @@ mod connection;
 mod discovery;
 mod failure;
 mod kubeconfig;
+mod managed_fields;
 mod request;
 mod scheduler;
 mod server;
