@@ -33,11 +33,19 @@ impl fmt::Display for Code {
 }
 
 /// A code with its reasons, which are always printable and of bounded size.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Status {
     code: Code,
     /// Shared, since one status may be copied for thousands of nodes. Never an empty list.
     reasons: Option<Arc<[String]>>,
+}
+
+/// Copies of one status are compared for thousands of nodes, and need no look at their words.
+impl PartialEq for Status {
+    fn eq(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.reasons(), other.reasons());
+        self.code == other.code && (std::ptr::eq(ours, theirs) || ours == theirs)
+    }
 }
 
 /// Without words.
@@ -48,9 +56,6 @@ impl From<Code> for Status {
 }
 
 impl Status {
-    /// Success, without words.
-    pub(crate) const SUCCESS: Self = Self { code: Code::Success, reasons: None };
-
     /// Tidies the reasons, wherever they came from.
     pub fn new<R: AsRef<str>>(code: Code, reasons: impl IntoIterator<Item = R>) -> Self {
         let reasons = reasons.into_iter().take(MOST_REASONS).map(|reason| tidy(reason.as_ref(), LONGEST_REASON));

@@ -20,7 +20,7 @@ pub(crate) use store::Staged;
 pub use usage::Usage;
 
 use crate::kubernetes::Kubernetes;
-use crate::object::Pod;
+use crate::object::{Document, Pod};
 use crate::spec::{Grants, Limits, Match, Mode, OnFault};
 
 /// Everything that makes one version of a plugin what it is. An unchanged one survives a reload untouched.
@@ -99,5 +99,10 @@ impl Caller {
 
     pub(crate) fn may_see(&self, pod: &Pod) -> bool {
         self.terms.tenant.as_deref().is_none_or(|tenant| tenant == pod.namespace())
+    }
+
+    /// As much of a pod's JSON as it is granted.
+    pub(crate) fn document_of<'a>(&self, pod: &'a Pod) -> &'a Document {
+        if self.identity.grants.pod_details { pod.details() } else { pod.document() }
     }
 }

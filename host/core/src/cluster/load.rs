@@ -7,6 +7,13 @@ use crate::object::{PODS, Pod};
 const NONZERO_CPU: &str = "nonzero cpu";
 const NONZERO_MEMORY: &str = "nonzero memory";
 
+/// Nearly every pod adds to these, and to no others.
+const USUAL_ACCOUNTS: [&str; 5] = ["cpu", "memory", NONZERO_CPU, NONZERO_MEMORY, PODS];
+
+fn usual_place(account: &str) -> Option<usize> {
+    USUAL_ACCOUNTS.iter().position(|&usual| usual == account)
+}
+
 /// The account that holds a resource's nonzero amount.
 pub(crate) fn nonzero_account(resource: &str) -> &str {
     match resource {
@@ -33,10 +40,18 @@ pub(crate) fn basic_charges(pod: &Pod) -> [i64; 2] {
 pub(crate) struct Load {
     /// In order of arrival, whatever updates come later.
     pods: Vec<PodId>,
-    /// The [`basic_charges`] of each, so that preemption can imagine thousands of pods away without visiting them.
-    basic_charges: Vec<[i64; 2]>,
+    /// One for each of those.
+    summaries: Vec<Summary>,
+    usual_accounts: [i128; USUAL_ACCOUNTS.len()],
     /// Those that are not zero.
-    accounts: BTreeMap<Box<str>, i128>,
+    other_accounts: BTreeMap<Box<str>, i128>,
+}
+
+/// What preemption reads of thousands of pods, kept here so that it need not visit them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Summary {
+    pub basic_charges: [i64; 2],
+    pub start_time: Option<u64>,
 }
 
 impl Load {
@@ -54,11 +69,18 @@ impl Load {
     }
 
     pub(super) fn basic_charges_at(&self, place: usize) -> [i64; 2] {
-        self.basic_charges[place]
+        self.summaries[place].basic_charges
+    }
+
+    pub(crate) fn summary(&self, pod: PodId) -> Option<&Summary> {
+        Some(&self.summaries[self.place(pod)?])
     }
 
     pub(super) fn sum(&self, account: &str) -> i128 {
-        self.accounts.get(account).copied().unwrap_or(0)
+        match usual_place(account) {
+            Some(place) => self.usual_accounts[place],
+            None => self.other_accounts.get(account).copied().unwrap_or(0),
+        }
     }
 
     pub(crate) fn get(&self, account: &str) -> i64 {
@@ -68,7 +90,7 @@ impl Load {
     pub(crate) fn add(&mut self, id: PodId, pod: &Pod) {
         let place = self.pods.partition_point(|&other| other < id);
         self.pods.insert(place, id);
-        self.basic_charges.insert(place, basic_charges(pod));
+        self.summaries.insert(place, Summary { basic_charges: basic_charges(pod), start_time: pod.start_time });
         for (account, amount) in charges(pod) {
             self.charge(account, amount.into());
         }
@@ -77,20 +99,24 @@ impl Load {
     pub(crate) fn remove(&mut self, id: PodId, pod: &Pod) {
         let Some(place) = self.place(id) else { return };
         self.pods.remove(place);
-        self.basic_charges.remove(place);
+        self.summaries.remove(place);
         for (account, amount) in charges(pod) {
             self.charge(account, -i128::from(amount));
         }
     }
 
     fn charge(&mut self, account: &str, amount: i128) {
-        let sum = match self.accounts.get_mut(account) {
+        if let Some(place) = usual_place(account) {
+            self.usual_accounts[place] += amount;
+            return;
+        }
+        let sum = match self.other_accounts.get_mut(account) {
             Some(sum) => sum,
-            None => self.accounts.entry(account.into()).or_default(),
+            None => self.other_accounts.entry(account.into()).or_default(),
         };
         *sum += amount;
         if *sum == 0 {
-            self.accounts.remove(account);
+            self.other_accounts.remove(account);
         }
     }
 }

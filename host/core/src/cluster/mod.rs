@@ -68,6 +68,7 @@ pub(crate) struct PodEntry {
     pub node: Option<NodeId>,
     /// The node that this scheduler chose, until the watch shows the pod bound.
     pub reservation: Option<Arc<str>>,
+    /// Only while it is pending.
     pub nomination: Option<Arc<str>>,
 }
 
@@ -171,6 +172,11 @@ impl Cluster {
 
     pub(crate) fn pod(&self, id: PodId) -> Option<&Arc<Pod>> {
         self.entry(id).map(|entry| &entry.pod)
+    }
+
+    /// That of the node on which a pod holds room.
+    pub(crate) fn load_with(&self, pod: PodId) -> Option<&Load> {
+        self.nodes.load(self.entry(pod)?.node?).map(Arc::as_ref)
     }
 
     /// The changes to all pods, or to those of one namespace and of any other with the same hash.

@@ -188,6 +188,10 @@ impl NodeTable {
         self.nominees.get(&id).map_or(&[], |nominees| nominees)
     }
 
+    pub(crate) fn nodes_with_nominees(&self) -> usize {
+        self.nominees.len()
+    }
+
     pub(super) fn set_nominees(&mut self, name: &str, nominees: SmallVec<[Nominee; 1]>) {
         let Some(id) = self.find(name) else { return };
         if nominees.is_empty() {

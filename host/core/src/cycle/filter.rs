@@ -23,9 +23,8 @@ impl Cycle<'_> {
         diagnosis: &mut Diagnosis,
     ) -> Result<Vec<NodeId>, Failure> {
         if self.handle.cluster().has_nominations() {
-            let mut failed = self.filter_with_nominees(&nodes, diagnosis)?;
-            failed.sort_unstable();
-            nodes.retain(|node| failed.binary_search(node).is_err());
+            let failed = self.filter_with_nominees(&nodes, diagnosis)?;
+            nodes.retain(|node| !failed.contains(node));
         }
         self.run_filters(self.attempt.at(Point::Filter), nodes, diagnosis)
     }

@@ -20,7 +20,7 @@ pub(super) struct Hypothesis {
 
 impl Hypothesis {
     pub(super) fn difference(&self, node: NodeId) -> Option<&Difference> {
-        self.nodes.0.get(&node)
+        self.nodes.get(node)
     }
 }
 
@@ -33,8 +33,9 @@ pub(super) enum Move {
 impl Cycle<'_> {
     /// One node and the state as plugins now see them, which may itself be in a what-if.
     pub(super) fn as_it_is(&self, node: NodeId) -> Hypothesis {
-        let difference = self.handle.difference(node).cloned().unwrap_or_default();
-        self.hypothesis(Arc::new(Imagined([(node, difference)].into_iter().collect())))
+        let mut imagined = Imagined::with_capacity(1);
+        imagined.push(node, self.handle.difference(node).cloned().unwrap_or_default());
+        self.hypothesis(Arc::new(imagined))
     }
 
     fn hypothesis(&self, nodes: Arc<Imagined>) -> Hypothesis {
@@ -77,7 +78,7 @@ impl Cycle<'_> {
         let (Move::Add(other) | Move::Remove(other)) = step;
         let cluster = self.handle.cluster();
         let (Some(pod), Some(load)) = (cluster.pod(other), cluster.nodes.load(node)) else { return Ok(()) };
-        let difference = Arc::make_mut(&mut hypothesis.nodes).0.entry(node).or_default();
+        let Some(difference) = Arc::make_mut(&mut hypothesis.nodes).get_mut(node) else { return Ok(()) };
         match step {
             Move::Add(_) => difference.add(load, other, basic_charges(pod)),
             Move::Remove(_) => difference.remove(load, other, basic_charges(pod)),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use smallvec::SmallVec;
 
 use super::Cycle;
@@ -23,8 +24,8 @@ impl Cycle<'_> {
         &mut self,
         nodes: &[NodeId],
         diagnosis: &mut Diagnosis,
-    ) -> Result<Vec<NodeId>, Failure> {
-        let nominated: Vec<_> = nodes.iter().filter_map(|&node| self.nominees_to_honour(node)).collect();
+    ) -> Result<HashSet<NodeId>, Failure> {
+        let nominated = self.nominees_to_honour(nodes);
         let found = match self.filter_together(&nominated) {
             Some(found) => found?,
             None => self.filter_in_turn(&nominated)?,
@@ -34,16 +35,22 @@ impl Cycle<'_> {
         Ok(failed)
     }
 
-    fn nominees_to_honour(&self, node: NodeId) -> Option<Nominated> {
-        let nodes = &self.handle.cluster().nodes;
-        let all @ [_, ..] = nodes.nominees(node) else { return None };
-        let load = nodes.load(node)?;
-        let difference = self.handle.difference(node);
-        let is_there = |pod| difference.map_or_else(|| load.contains(pod), |difference| difference.holds(load, pod));
+    fn nominees_to_honour(&self, nodes: &[NodeId]) -> Vec<Nominated> {
+        let table = &self.handle.cluster().nodes;
         let priority = self.attempt.pod().priority();
-        let is_honoured = |it: &&Nominee| it.priority >= priority && it.id != self.pod() && !is_there(it.id);
-        let nominees: SmallVec<_> = all.iter().filter(is_honoured).copied().collect();
-        (!nominees.is_empty()).then_some(Nominated { node, nominees })
+        let mut nominated = Vec::with_capacity(nodes.len().min(table.nodes_with_nominees()));
+        for &node in nodes {
+            let all @ [_, ..] = table.nominees(node) else { continue };
+            // A nominee holds no room anywhere, unless a what-if says so.
+            let difference = self.handle.difference(node);
+            let is_there = |pod| difference.is_some_and(|difference| difference.has_added(pod));
+            let is_honoured = |it: &&Nominee| it.priority >= priority && it.id != self.pod() && !is_there(it.id);
+            let nominees: SmallVec<_> = all.iter().filter(is_honoured).copied().collect();
+            if !nominees.is_empty() {
+                nominated.push(Nominated { node, nominees });
+            }
+        }
+        nominated
     }
 
     fn filter_together(&mut self, nominated: &[Nominated]) -> Option<Result<Diagnosis, Failure>> {
@@ -52,12 +59,11 @@ impl Cycle<'_> {
         }
         let mut imagined = Imagined::with_capacity(nominated.len());
         for Nominated { node, nominees } in nominated {
-            let load = self.handle.cluster().nodes.load(*node)?;
             let mut difference = self.handle.difference(*node).cloned().unwrap_or_default();
             for nominee in nominees {
-                difference.add(load, nominee.id, nominee.basic_charges);
+                difference.add_other(nominee.id, nominee.basic_charges);
             }
-            imagined.0.insert(*node, difference);
+            imagined.push(*node, difference);
         }
         let nodes = nominated.iter().map(|nominated| nominated.node).collect();
         let filters = self.attempt.at(Point::Filter);

@@ -24,7 +24,7 @@ impl Cycle<'_> {
     /// What pre-filter or pre-score said of an earlier pod with this signature.
     pub(super) fn kept_code(&self, plugin: &Plugin, kept: &mut Kept<Code>) -> Option<Code> {
         let (signature, _) = self.signature(plugin, kept)?;
-        kept.get_mut(&signature).copied()
+        kept.get_mut(&signature).map(|(_, code)| *code)
     }
 
     pub(super) fn keep_code(&self, plugin: &Plugin, kept: &mut Kept<Code>, code: Code, promise: Option<Promise>) {
@@ -43,31 +43,26 @@ impl Cycle<'_> {
         nodes: &[NodeId],
         ask: impl Fn(&mut Self, &[NodeId]) -> Promised<T::Answer>,
     ) -> Result<Option<T::Answer>, Failure> {
-        if let Some((signature, basis)) = self.signature(plugin, kept)
-            && let Some(table) = kept.get_mut(&signature)
-        {
-            let bytes_before = table.bytes();
-            let unknown = table.unknown(basis, &self.handle.cluster().nodes, nodes);
-            if !unknown.is_empty() {
-                let Some((answer, promise)) = ask(self, &unknown)? else { return Ok(None) };
-                if top_up(kept, &signature, promise, &unknown, &answer).is_none() {
-                    kept.remove(&signature);
-                    // The promise is off, so the answer may depend on which nodes were asked about.
-                    return if unknown.len() == nodes.len() {
-                        Ok(Some(answer))
-                    } else {
-                        self.ask(plugin, kept, nodes, ask)
-                    };
+        let Some((signature, basis)) = self.signature(plugin, kept) else { return self.ask(plugin, kept, nodes, ask) };
+        let Some((promised, table)) = kept.get_mut(&signature) else { return self.ask(plugin, kept, nodes, ask) };
+        let bytes_before = table.bytes();
+        let unknown = table.unknown(basis, &self.handle.cluster().nodes, nodes);
+        if !unknown.is_empty() {
+            let Some((answer, promise)) = ask(self, &unknown)? else { return Ok(None) };
+            if promise.as_ref() != Some(promised) || table.keep(&unknown, &answer).is_none() {
+                kept.remove(&signature);
+                if let Some(promise) = promise {
+                    kept.adopt(promise);
                 }
-            }
-            if let Some(table) = kept.get_mut(&signature) {
-                let answer = table.get(nodes);
-                let growth = table.bytes().saturating_sub(bytes_before);
-                kept.charge(growth, self.handle.node_count());
-                return Ok(Some(answer));
+                // The promise is off, so the answer may depend on which nodes were asked about.
+                let is_whole = unknown.len() == nodes.len();
+                return if is_whole { Ok(Some(answer)) } else { self.ask(plugin, kept, nodes, ask) };
             }
         }
-        self.ask(plugin, kept, nodes, ask)
+        let answer = table.get(nodes);
+        let growth = table.bytes().saturating_sub(bytes_before);
+        kept.charge(growth, self.handle.node_count());
+        Ok(Some(answer))
     }
 
     /// Asks about all the nodes, and starts a table with the answer if that is allowed.
@@ -90,16 +85,4 @@ impl Cycle<'_> {
         }
         Ok(Some(answer))
     }
-}
-
-/// Adds an answer to a table. `None` if it cannot be kept, or was not given under the same promise as the rest.
-fn top_up<T: Table>(
-    kept: &mut Kept<T>,
-    signature: &Signature,
-    promise: Option<Promise>,
-    nodes: &[NodeId],
-    answer: &T::Answer,
-) -> Option<()> {
-    kept.adopt(promise?);
-    kept.get_mut(signature)?.keep(nodes, answer)
 }

@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use foldhash::HashMap;
-
 use super::Cycle;
 use super::hypothesis::{Hypothesis, Move};
 use crate::cluster::{Difference, Imagined, Load, NodeId, PodId};
@@ -38,13 +36,13 @@ impl Cycle<'_> {
         removed: &[PodId],
     ) -> Answer<Verdicts> {
         let imagined = Arc::new(self.imagine_without(nodes, removed)?);
-        if let Some(verdicts) = self.what_if_together(nodes, Arc::clone(&imagined)) {
+        if let Some(verdicts) = self.what_if_together(nodes, &imagined) {
             return Ok(verdicts);
         }
         let mut verdicts = VerdictsBuilder::default();
-        for &node in nodes {
+        for &(node, ref difference) in imagined.iter() {
             self.handle.check_deadline(Duration::ZERO)?;
-            let wanted = imagined.0[&node].pods(self.load(node)?);
+            let wanted = difference.pods(self.load(node)?);
             let status = self.filter_with_only(last, node, &wanted)?;
             verdicts.push(Some(&status).filter(|status| status.code() != Code::Success));
         }
@@ -60,9 +58,10 @@ impl Cycle<'_> {
     fn imagine_without(&self, nodes: &[NodeId], mut removed: &[PodId]) -> Answer<Imagined> {
         let mut imagined = Imagined::with_capacity(nodes.len().min(self.handle.node_count()));
         for &node in nodes {
-            if imagined.0.insert(node, Difference::removing(self.load(node)?, &mut removed)).is_some() {
+            if imagined.place(node).is_some() {
                 return Err(FaultKind::Malformed.because(format_args!("its what-if named node {} twice", node.0)));
             }
+            imagined.push(node, Difference::removing(self.load(node)?, &mut removed));
         }
         if let Some(PodId(odd)) = removed.first() {
             let message = format_args!("its what-if removed pod {odd} from no node that has it, or out of order");
@@ -72,15 +71,19 @@ impl Cycle<'_> {
     }
 
     /// One call to each filter, if they all allow that.
-    fn what_if_together(&mut self, nodes: &[NodeId], imagined: Arc<Imagined>) -> Option<Verdicts> {
+    fn what_if_together(&mut self, nodes: &[NodeId], imagined: &Arc<Imagined>) -> Option<Verdicts> {
         if !self.can_imagine_many() {
             return None;
         }
         let mut verdicts = VerdictsBuilder::default();
-        match self.imagine_many(imagined, |cycle, diagnosis| cycle.filter_nodes(nodes.to_vec(), diagnosis))? {
+        let filter = |cycle: &mut Self, diagnosis: &mut Diagnosis| cycle.filter_nodes(nodes.to_vec(), diagnosis);
+        match self.imagine_many(Arc::clone(imagined), filter)? {
             Ok(diagnosis) => {
-                let rejections: HashMap<_, _> = diagnosis.rejected().collect();
-                nodes.iter().for_each(|node| verdicts.push(rejections.get(node).map(|rejection| &rejection.status)));
+                let mut statuses = vec![None; nodes.len()];
+                for (node, rejection) in diagnosis.rejected() {
+                    statuses[imagined.place(node)?] = Some(&rejection.status);
+                }
+                statuses.into_iter().for_each(|status| verdicts.push(status));
             }
             Err(failure) => {
                 let status = error(failure);
@@ -110,7 +113,7 @@ impl Cycle<'_> {
             return Ok(error(failure));
         }
         *last = Some(hypothesis);
-        Ok(diagnosis.rejected().next().map_or(Status::SUCCESS, |(_, rejection)| rejection.status.clone()))
+        Ok(diagnosis.rejected().next().map_or(Code::Success.into(), |(_, rejection)| rejection.status.clone()))
     }
 
     /// The node's pods, in order, after a change that must make sense.

@@ -110,7 +110,7 @@ impl Handle {
 
     /// How plugins now see a node otherwise than it is.
     pub(crate) fn difference(&self, id: NodeId) -> Option<&Difference> {
-        self.inner.phase.imagined()?.0.get(&id)
+        self.inner.phase.imagined()?.get(id)
     }
 
     fn check_batch(&self, nodes: &[NodeId]) -> Answer<()> {

@@ -48,7 +48,9 @@ impl Handle {
     fn any_field<'a>(&self, object: Option<&'a Object>, pointer: &str) -> Answer<Option<&'a str>> {
         match object {
             Some(Object::Node(node)) => self.field(Some(node.document()), pointer),
-            Some(Object::Pod(pod)) if self.caller()?.may_see(pod) => self.field(Some(self.pod_document(pod)?), pointer),
+            Some(Object::Pod(pod)) if self.caller()?.may_see(pod) => {
+                self.field(Some(self.caller()?.document_of(pod)), pointer)
+            }
             Some(Object::Other(other)) => self.other_field(Some(other), pointer),
             _ => Ok(None),
         }

@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 
 use super::Handle;
 use super::frame::check_pointer;
-use crate::cluster::{NodeId, PodId};
+use crate::cluster::{Load, NodeId, PodId};
 use crate::fault::{Answer, Fault, FaultKind};
-use crate::object::{Amounts, Document, HostPort, Pod};
+use crate::object::{Amounts, HostPort, Pod};
 
 const MOST_POINTERS: usize = 8;
 const BYTES_BETWEEN_CHECKS: usize = 128 << 10;
@@ -66,7 +66,7 @@ impl Handle {
     }
 
     pub fn pod_field(&self, id: PodId, pointer: &str) -> Answer<Option<&str>> {
-        let document = self.pod_document(self.pod(id)?)?;
+        let document = self.caller()?.document_of(self.pod(id)?);
         self.field(Some(document), pointer)
     }
 
@@ -79,7 +79,8 @@ impl Handle {
         let pointer_bytes: usize = pointers.iter().map(String::len).sum();
 
         // Apart from the rest, so that the processor can fetch many pods at once.
-        let documents = pods.iter().map(|&id| self.pod_document(self.pod(id)?));
+        let caller = self.caller()?;
+        let documents = pods.iter().map(|&id| Ok(caller.document_of(self.pod(id)?)));
         let documents = documents.collect::<Answer<Vec<_>>>()?;
 
         let mut firsts = HashMap::default();
@@ -112,18 +113,20 @@ impl Handle {
 
     pub fn start_times(&self, pods: &[PodId]) -> Answer<Vec<Option<u64>>> {
         self.check_answer(size_of::<Option<u64>>() * pods.len())?;
-        let mut found = Vec::with_capacity(pods.len());
+        let may_see_all = self.caller()?.terms.tenant.is_none();
+        // Pods mostly come node by node, and one load is quicker to read than each of its pods.
+        let mut load: Option<&Load> = None;
+        let mut times = Vec::with_capacity(pods.len());
         for &id in pods {
-            found.push(self.pod(id)?);
+            if may_see_all && !load.is_some_and(|load| load.contains(id)) {
+                load = self.cluster().load_with(id);
+            }
+            times.push(match load.and_then(|load| load.summary(id)) {
+                Some(summary) => summary.start_time,
+                None => self.pod(id)?.start_time,
+            });
         }
-        // Apart from the rest, so that the processor can fetch many pods at once.
-        Ok(found.into_iter().map(|pod| pod.start_time).collect())
-    }
-
-    /// As much of a pod's JSON as the caller is granted.
-    pub(super) fn pod_document<'a>(&self, pod: &'a Pod) -> Answer<&'a Document> {
-        let sees_details = self.caller()?.identity.grants.pod_details;
-        Ok(if sees_details { pod.details() } else { pod.document() })
+        Ok(times)
     }
 
     /// Those of the pods that the caller may see.

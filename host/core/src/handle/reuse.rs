@@ -53,7 +53,7 @@ impl Handle {
     /// That of the pod being scheduled, unless it is too long.
     pub(crate) fn signature(&self, caller: &Caller, promise: &Promise) -> Option<Signature> {
         let pod = &self.inner.phase.subject()?.pod;
-        let document = if caller.identity.grants.pod_details { pod.details() } else { pod.document() };
+        let document = caller.document_of(pod);
         let mut signature = Signature::default();
         for part in &promise.parts {
             match part {

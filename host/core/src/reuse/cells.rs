@@ -50,8 +50,10 @@ impl<T: Cell> Cells<T> {
     }
 
     pub(super) fn unknown(&self, nodes: &[NodeId]) -> Vec<NodeId> {
-        // No processor can predict which they are, so each is written, and kept or overwritten.
         let values = &self.values[..];
+        let known = nodes.iter().take_while(|node| values[node.index()] != T::UNKNOWN).count();
+        let nodes = &nodes[known..];
+        // No processor can predict which they are, so each is written, and kept or overwritten.
         let mut unknown = nodes.to_vec();
         let mut count = 0;
         for &node in nodes {

@@ -55,8 +55,9 @@ impl<T> Kept<T> {
         }
     }
 
-    pub(crate) fn get_mut(&mut self, signature: &[u8]) -> Option<&mut T> {
-        self.by_signature.get_mut(signature)
+    /// With the promise that it was given under.
+    pub(crate) fn get_mut(&mut self, signature: &[u8]) -> Option<(&Promise, &mut T)> {
+        self.promise.as_ref().zip(self.by_signature.get_mut(signature))
     }
 
     pub(crate) fn remove(&mut self, signature: &[u8]) {
@@ -86,6 +87,7 @@ mod tests {
     #[test]
     fn signatures_that_never_repeat_take_bounded_memory() {
         let mut kept = Kept::default();
+        kept.adopt(Promise { basis: Basis::Node, parts: Vec::new() });
         for pod in 0..100_000_u32 {
             kept.insert(&pod.to_le_bytes(), (), 5000, 5000);
             assert!(kept.get_mut(&pod.to_le_bytes()).is_some());

@@ -29,6 +29,7 @@ impl Scheduler {
         let mut handle = Handle::new(self.world.clone(), Phase::Scheduling(attempt.subject.clone()));
         let mut cycle = Cycle::new(&mut handle, &attempt, &self.setup, &mut self.measurements);
         let finding = cycle.run(Search::Enough(&mut self.last_search), self.options.post_filter);
+        let decided = self.world.clock.stopwatch();
         let mut details = Details::default();
         if self.options.top_nodes > 0 {
             details.top_nodes = cycle.top_nodes(&finding, self.options.top_nodes).unwrap_or_default();
@@ -39,7 +40,7 @@ impl Scheduler {
         handle.swap_cycle_state(&mut state);
         self.end_calls(handle);
 
-        let took = self.world.clock.stopwatch() - started;
+        let took = decided - started;
         self.measurements.record(|| Measurement::Algorithm(took));
         if took > COSTLY_CYCLE {
             self.charge(attempt.pod().namespace(), took);
