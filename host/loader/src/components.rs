@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use wasched_engine::{Cancellation, Component, Runtime};
 use wasched_sources::{Fetched, Fetcher};
 
-use crate::declaration::{Address, BuiltIn};
+use crate::declaration::{Address, BuiltIn, Declaration, Origin};
 use crate::error::LoadError;
 
 /// Every call blocks. A plugin's `name` is only for messages.
@@ -18,6 +19,15 @@ impl Components {
     pub(crate) fn built_in(&self, name: &str, built_in: &BuiltIn) -> Result<Arc<Component>, LoadError> {
         let component = self.runtime.load_trusted(built_in.component, built_in.sha256);
         component.map_err(|error| LoadError::Component(name.into(), "built in".into(), error))
+    }
+
+    /// Loads several at once, and leaves out any that fails.
+    pub(crate) fn built_ins_of(&self, declarations: &[Declaration]) -> Vec<Arc<Component>> {
+        let load = |declaration: &Declaration| match &declaration.origin {
+            Origin::BuiltIn(built_in) => self.built_in(&declaration.name, built_in).ok(),
+            Origin::Document(_) | Origin::Trial(_) => None,
+        };
+        declarations.par_iter().filter_map(load).collect()
     }
 
     pub(crate) fn fetch(&self, name: &str, address: &Address) -> Result<Fetched, LoadError> {

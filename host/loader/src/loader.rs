@@ -93,8 +93,11 @@ impl Loader {
         clock: &Arc<dyn Clock>,
         seed: u64,
     ) -> Result<Setup, LoadError> {
+        let declarations = Declaration::all(config, trials, &self.built_ins);
+        // This is most of a short run. While they are held, the runtime has them ready for the loop.
+        let _built_ins = self.components.built_ins_of(&declarations);
         let mut parts = Vec::new();
-        for declaration in Declaration::all(config, trials, &self.built_ins) {
+        for declaration in declarations {
             let name = &declaration.name;
             let component = match &declaration.origin {
                 Origin::BuiltIn(built_in) => self.components.built_in(name, built_in)?,
