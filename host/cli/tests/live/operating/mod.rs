@@ -15,6 +15,7 @@ mod serving;
 use std::net::TcpListener;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::atomic::{AtomicU16, Ordering};
 
 use reqwest::blocking::{Client, ClientBuilder, RequestBuilder};
 use serde_json::{Value, json};
@@ -51,8 +52,12 @@ fn stdout_of(command: &mut Command) -> String {
 }
 
 /// `--secure-port=0` means none, so a test has to choose.
+/// One that stays free: the system hands out only higher ones, and this hands out each once.
 fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    static NEXT: AtomicU16 = AtomicU16::new(0);
+    let first = 20_000 + 100 * (std::process::id() % 100) as u16;
+    let mut ports = std::iter::repeat_with(|| first + NEXT.fetch_add(1, Ordering::Relaxed));
+    ports.find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).unwrap()
 }
 
 /// Takes any certificate, as the kubelet's probes do.
